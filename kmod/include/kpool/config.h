@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Settings. Include <kpool.h> in a program and <linux/kpool.h> in a module. */
+#ifndef KPOOL_CONFIG_H
+#define KPOOL_CONFIG_H
+
+struct kpool;
+struct kpool_task;
+
+/**
+ * struct kpool_hooks - Calls into the pool's owner. All are optional.
+ * @before: On the thread that runs a task, before its run.
+ * @after: After its run and before its done. A task without a done may have
+ *	freed itself by then.
+ * @worker_start: On a new worker. A negative errno fails the start, which the
+ *	pool retries while tasks wait. What it stores in *slot is that worker's
+ *	kpool_worker_data().
+ * @worker_stop: On a worker that started, as its last act.
+ * @rejected: Replaces the -EBUSY of KPOOL_REJECT_ABORT. The task is no longer
+ *	held; the submit returns what this returns.
+ * @state_changed: For each state after RUNNING that the pool enters, in order.
+ * @shutdown: Once, when the pool leaves RUNNING.
+ * @terminated: Once, in TIDYING.
+ * @reserved: Zero.
+ *
+ * The last three run on the pool's service thread. No hook runs under a lock
+ * of the pool, so each may call it. @data is the configuration's hook_data.
+ */
+struct kpool_hooks {
+	void (*before)(struct kpool_task *task, void *data);
+	void (*after)(struct kpool_task *task, int result, void *data);
+	int (*worker_start)(void **slot, void *data);
+	void (*worker_stop)(void *slot, void *data);
+	int (*rejected)(struct kpool *pool, struct kpool_task *task, void *data);
+	void (*state_changed)(struct kpool *pool, enum kpool_state state, void *data);
+	void (*shutdown)(struct kpool *pool, void *data);
+	void (*terminated)(struct kpool *pool, void *data);
+	void *reserved[4];
+};
+
+/* As a core or maximum size: the usable CPUs, moved as far as the other size needs. */
+#define KPOOL_DEFAULT_SIZE 0xdefa0175U
+/* As a nice value: that of the thread that creates the pool. */
+#define KPOOL_INHERIT_NICE 100
+
+/**
+ * struct kpool_config - How a pool behaves. Start from KPOOL_CONFIG_INIT or a preset.
+ * @size: Of this struct, as the caller was compiled.
+ * @name: Publishes the pool to operators: up to 63 of A-Z a-z 0-9 _ . -, not
+ *	starting with a dot. Copied.
+ * @core_size: Workers that stay when idle.
+ * @max_size: Workers at most.
+ * @queue_capacity: Waiting tasks at most; 0 for direct hand-off, or KPOOL_UNBOUNDED.
+ * @max_delayed: Scheduled tasks that are not due yet, at most.
+ * @keep_alive_ns: A worker beyond the core size retires after idling this long.
+ * @block_timeout_ns: How long KPOOL_REJECT_BLOCK waits.
+ * @queue_timeout_ns: A task that waited this long ends with -ETIMEDOUT. 0: never.
+ * @run_timeout_ns: A task that ran this long is interrupted. 0: never.
+ * @reject: What a submit does when the pool is full.
+ * @growth: When the pool goes beyond its core size.
+ * @core_timeout: Core workers retire too. Needs a keep-alive above 0.
+ * @delayed_after_shutdown: kpool_shutdown() leaves delayed tasks to run.
+ * @periodic_after_shutdown: kpool_shutdown() leaves periodic tasks to go on.
+ * @engine: Programs: which executor decides. AUTO takes the kernel's for a pool
+ *	with a name or with kthreads, if /dev/kpool opens.
+ * @workers: Programs: whose threads run the tasks.
+ * @hooks: Optional. Copied.
+ * @hook_data: Passed to every hook.
+ * @nice: Of the workers.
+ * @interrupt_signal: Programs: if not 0, an interrupt also sends this signal,
+ *	so that a blocked system call returns EINTR. SIGURG is a good choice.
+ * @stack_size: Programs: of each worker, or 0 for the system's default.
+ * @cpus: Optional. Where workers run: a cpu_set_t, or in a module a cpumask. Copied.
+ * @cpus_size: Programs: the bytes in @cpus.
+ *
+ * The members from @core_size to @periodic_after_shutdown can change at any time.
+ */
+struct kpool_config {
+	size_t size;
+	const char *name;
+
+	unsigned int core_size;
+	unsigned int max_size;
+	unsigned int queue_capacity;
+	unsigned int max_delayed;
+	int64_t keep_alive_ns;
+	int64_t block_timeout_ns;
+	int64_t queue_timeout_ns;
+	int64_t run_timeout_ns;
+	enum kpool_reject reject;
+	enum kpool_growth growth;
+	bool core_timeout;
+	bool delayed_after_shutdown;
+	bool periodic_after_shutdown;
+
+	enum kpool_engine engine;
+	enum kpool_workers workers;
+	const struct kpool_hooks *hooks;
+	void *hook_data;
+	int nice;
+	int interrupt_signal;
+	size_t stack_size;
+	const void *cpus;
+	size_t cpus_size;
+};
+
+/* Every member is named, in order, so that C++ accepts it without a warning. */
+#define KPOOL_CONFIG_INIT \
+	{ \
+		.size = sizeof(struct kpool_config), .name = NULL, \
+		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE, \
+		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL, \
+		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0, \
+		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL, \
+		.core_timeout = false, .delayed_after_shutdown = true, \
+		.periodic_after_shutdown = false, .engine = KPOOL_ENGINE_AUTO, \
+		.workers = KPOOL_WORKERS_PROCESS, .hooks = NULL, .hook_data = NULL, \
+		.nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0, .stack_size = 0, \
+		.cpus = NULL, .cpus_size = 0, \
+	}
+
+enum kpool_preset {
+	KPOOL_PRESET_FIXED, /* that many workers, and a queue of 4,096 */
+	KPOOL_PRESET_CACHED, /* up to that many (256), started on demand and retired when idle */
+	KPOOL_PRESET_SINGLE, /* one worker: tasks run one at a time, in order */
+	KPOOL_PRESET_LATENCY_FIRST, /* direct hand-off to that many, growing to 4 times as many */
+	KPOOL_PRESET_THROUGHPUT_FIRST, /* that many behind a queue of 65,536; submits block */
+};
+
+/**
+ * kpool_preset() - Set the sizes, the queue and the policy for a common use.
+ * @config: Initialised; its other members stay.
+ * @preset: The use.
+ * @workers: What the preset calls "that many", or 0 for the usable CPUs.
+ *
+ * Return: 0 or -EINVAL.
+ */
+int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned int workers);
+
+/**
+ * kpool_config_check() - Find what kpool_create() would say about the settings.
+ * @config: To check.
+ * @why: Optional. Receives the reason.
+ *
+ * Return: 0; -EINVAL for values that contradict each other or mean nothing;
+ * -ERANGE for a size of 0 or past its limit; -EILSEQ or -ENAMETOOLONG for the
+ * name; -EMSGSIZE if @config did not start from KPOOL_CONFIG_INIT.
+ */
+int kpool_config_check(const struct kpool_config *config, struct kpool_error *why);
+
+/**
+ * kpool_key_name() - Name a setting as sysfs does.
+ * @key: The setting.
+ *
+ * Return: The name, or NULL for an unknown key.
+ */
+const char *kpool_key_name(enum kpool_key key);
+
+/**
+ * kpool_config_parse() - Set one setting from text, as a person would type it.
+ * @config: Receives the value.
+ * @name: The setting's name in sysfs, in any letter case.
+ * @text: A number, a word, or a time: milliseconds, or a number with a unit
+ *	(ns, us, ms, s, min, h). Letter case and surrounding space are ignored.
+ * @why: Optional. Receives the reason for a failure.
+ *
+ * Return: The enum kpool_key that was set, -ENOENT for an unknown name,
+ * -EBADMSG for malformed text, or -ERANGE.
+ */
+int kpool_config_parse(struct kpool_config *config, const char *name, const char *text,
+		       struct kpool_error *why);
+
+/**
+ * kpool_config_format() - Write one setting as text that kpool_config_parse() reads back.
+ * @config: Holds the value.
+ * @key: The setting.
+ * @text: Receives it; 32 bytes always suffice.
+ * @size: Of @text.
+ *
+ * Return: As snprintf(), or -ENOENT for an unknown key.
+ */
+int kpool_config_format(const struct kpool_config *config, enum kpool_key key, char *text,
+			size_t size);
+
+/**
+ * kpool_state_name() - Name a state as sysfs does.
+ * @state: The state.
+ *
+ * Return: "RUNNING" and so on, or NULL for an unknown state.
+ */
+const char *kpool_state_name(enum kpool_state state);
+
+#endif

@@ -1,0 +1,355 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The ABI of /dev/kpool, and the vocabulary that it shares with the library.
+ *
+ * Every argument starts with its own size. A short one gives -EMSGSIZE; a
+ * longer one is accepted if the bytes that the module does not know are zero,
+ * and gives -E2BIG otherwise. Unknown flags and non-zero padding give -EINVAL.
+ * Times are nanoseconds on CLOCK_MONOTONIC.
+ */
+#ifndef _UAPI_LINUX_KPOOL_H
+#define _UAPI_LINUX_KPOOL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KPOOL_NAME_MAX 63 /* characters in the name that a creator chooses */
+#define KPOOL_NAME_SIZE 96 /* bytes that hold NAME@ID */
+#define KPOOL_MAX_WORKERS 0x1fffffff
+#define KPOOL_MAX_CAPACITY 0x7fffffff
+#define KPOOL_UNBOUNDED 0xffffffffU
+#define KPOOL_FOREVER 0x7fffffffffffffffLL
+#define KPOOL_MIN_PERIOD_NS 100000
+
+/*
+ * States only advance.
+ *
+ * RUNNING             -> SHUTDOWN    shutdown: no new tasks, the queue drains
+ * RUNNING or SHUTDOWN -> STOP        shutdown_now: the queue is handed back and
+ *                                    running tasks are interrupted
+ * SHUTDOWN or STOP    -> TIDYING     no worker, task or unfinished done is left
+ * TIDYING             -> TERMINATED  the terminated hook has returned
+ */
+enum kpool_state {
+	KPOOL_RUNNING,
+	KPOOL_SHUTDOWN,
+	KPOOL_STOP,
+	KPOOL_TIDYING,
+	KPOOL_TERMINATED,
+};
+
+/* What a submit does when no worker may start and the queue is full. */
+enum kpool_reject {
+	KPOOL_REJECT_ABORT, /* fails with -EBUSY */
+	KPOOL_REJECT_CALLER_RUNS, /* runs the task itself */
+	KPOOL_REJECT_DISCARD, /* ends the task with -ECANCELED */
+	KPOOL_REJECT_DISCARD_OLDEST, /* ends the oldest of the lowest priority instead */
+	KPOOL_REJECT_BLOCK, /* waits for room, or fails with -ETIMEDOUT */
+};
+
+/* When a pool goes beyond its core size. */
+enum kpool_growth {
+	KPOOL_GROW_QUEUE_FULL, /* when the queue is full */
+	KPOOL_GROW_EAGER, /* when no worker is idle */
+	KPOOL_GROW_ON_BLOCK, /* when tasks wait and running ones sleep */
+};
+
+enum kpool_engine {
+	KPOOL_ENGINE_AUTO,
+	KPOOL_ENGINE_KERNEL,
+	KPOOL_ENGINE_EMBEDDED,
+};
+
+enum kpool_workers {
+	KPOOL_WORKERS_PROCESS,
+	KPOOL_WORKERS_KTHREAD, /* take operations only */
+};
+
+enum kpool_priority {
+	KPOOL_PRIORITY_NORMAL,
+	KPOOL_PRIORITY_HIGH,
+	KPOOL_PRIORITY_LOW,
+};
+
+enum kpool_schedule {
+	KPOOL_AT_ONCE,
+	KPOOL_AFTER_DELAY,
+	KPOOL_FIXED_RATE, /* on a grid of periods; missed ticks are skipped and counted */
+	KPOOL_FIXED_RATE_REPLAY, /* on the same grid; missed ticks run back to back */
+	KPOOL_FIXED_DELAY, /* one period after the previous run ended */
+};
+
+/* The settings that can change while a pool runs; see struct kpool_config. */
+enum kpool_key {
+	KPOOL_KEY_CORE_SIZE,
+	KPOOL_KEY_MAX_SIZE,
+	KPOOL_KEY_QUEUE_CAPACITY,
+	KPOOL_KEY_KEEP_ALIVE,
+	KPOOL_KEY_CORE_TIMEOUT,
+	KPOOL_KEY_REJECT,
+	KPOOL_KEY_BLOCK_TIMEOUT,
+	KPOOL_KEY_GROWTH,
+	KPOOL_KEY_QUEUE_TIMEOUT,
+	KPOOL_KEY_RUN_TIMEOUT,
+	KPOOL_KEY_MAX_DELAYED,
+	KPOOL_KEY_DELAYED_AFTER_SHUTDOWN,
+	KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN,
+	KPOOL_NR_KEYS,
+};
+
+/* KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE) names a set of settings. */
+#define KPOOL_FIELD(key) (1ULL << KPOOL_KEY_##key)
+#define KPOOL_ALL_FIELDS ((1ULL << KPOOL_NR_KEYS) - 1)
+
+/* Why a call failed, as a sentence with the values. */
+struct kpool_error {
+	char text[160];
+};
+
+/*
+ * One moment of a pool's life. No counter ever falls, and always
+ *
+ *	accepted = delayed + queued + starting + running + ended
+ *	ended = completed + caller_ran + discarded + cancelled + expired + removed
+ *
+ * Each run of a periodic task is accepted, and ends, on its own.
+ */
+struct kpool_stats {
+	__u32 state; /* enum kpool_state */
+	__u32 engine; /* enum kpool_engine, never AUTO */
+	__u32 core_size;
+	__u32 max_size;
+	__u32 queue_capacity;
+	__u32 pool_size; /* workers that have a thread */
+	__u32 largest_pool_size;
+	__u32 active; /* workers that have a task */
+
+	__u64 delayed; /* not due yet */
+	__u64 queued;
+	__u64 starting; /* a worker is on its way to them */
+	__u64 running; /* on workers and on callers */
+
+	__u64 accepted;
+	__u64 ended;
+	__u64 completed; /* a worker ran them, whatever they returned */
+	__u64 caller_ran;
+	__u64 discarded; /* dropped by the rejection policy */
+	__u64 cancelled;
+	__u64 expired; /* waited past their queue timeout */
+	__u64 removed; /* taken back by their owner */
+
+	__u64 rejected; /* submits refused, run by the caller or causing a discard */
+	__u64 overran; /* interrupted at their run timeout */
+	__u64 missed_ticks;
+	__u64 threads_started;
+	__u64 threads_failed;
+	__u64 reserved[19];
+};
+
+enum kpool_opcode {
+	KPOOL_OP_NONE, /* not an operation: a function of the program */
+	KPOOL_OP_NOP,
+	KPOOL_OP_SLEEP, /* for @length nanoseconds */
+	KPOOL_OP_DIGEST, /* of @length bytes of @fd from @offset; @arg: enum kpool_digest */
+	KPOOL_OP_COPY, /* from @fd to @fd_out; the output is a __u64, the bytes copied */
+	KPOOL_OP_FSYNC, /* of @fd; @arg: KPOOL_FSYNC_DATA or 0 */
+	KPOOL_OP_FIRST_CUSTOM = 256, /* this and above: registered by other modules */
+};
+
+enum kpool_digest {
+	KPOOL_SHA256, /* 32 bytes of output */
+	KPOOL_SHA512, /* 64 bytes */
+};
+
+#define KPOOL_FSYNC_DATA 1
+#define KPOOL_TO_END 0xffffffffffffffffULL /* as a length: up to the end of the file */
+#define KPOOL_OUTPUT_MAX 64
+
+struct kpool_op {
+	__u32 opcode;
+	__u32 arg;
+	__s32 fd;
+	__s32 fd_out;
+	__u64 offset;
+	__u64 offset_out;
+	__u64 length;
+	__u64 output; /* address that receives the output, or 0 */
+};
+
+/*
+ * A pool decides but calls no code. What has to be done, it hands to a thread
+ * as a duty. RUN, END, SPAWN and ANNOUNCE last until that thread finishes them.
+ */
+enum kpool_duty_kind {
+	KPOOL_DUTY_NONE,
+	KPOOL_DUTY_RUN, /* run the task, then end it */
+	KPOOL_DUTY_END, /* end the task with the result */
+	KPOOL_DUTY_SPAWN, /* start a worker; finishing the duty reports a failure */
+	KPOOL_DUTY_ANNOUNCE, /* call the hooks of the state that is in the result */
+	KPOOL_DUTY_KEEP, /* the task is its owner's again */
+	KPOOL_DUTY_WAIT, /* too late to cancel: the task has begun */
+	KPOOL_DUTY_INTERRUPT, /* call KPOOL_IOC_INTERRUPTED */
+};
+
+#define KPOOL_DUTY_BIT(kind) (1U << KPOOL_DUTY_##kind)
+
+struct kpool_duty {
+	__u32 kind;
+	__s32 result;
+	__u64 tag; /* the task, or 0 */
+	__u64 serial; /* names this run in KPOOL_IOC_INTERRUPTED */
+	__u32 id; /* names the duty in KPOOL_IOC_FINISH and KPOOL_IOC_WORKER */
+	__u32 interrupted;
+};
+
+struct kpool_values {
+	__u64 fields; /* which of the values count */
+	__s64 value[32]; /* by enum kpool_key */
+};
+
+/* An operation has not ended until KPOOL_IOC_FINISH. Implied by lent threads. */
+#define KPOOL_BIND_MANAGED (1U << 0)
+#define KPOOL_BIND_ANNOUNCE (1U << 1) /* wants KPOOL_DUTY_ANNOUNCE */
+
+/* KPOOL_IOC_CREATE, KPOOL_IOC_ATTACH: give the descriptor its one pool. */
+struct kpool_ioc_bind {
+	__u32 size;
+	__u32 flags;
+	__u32 workers; /* create: enum kpool_workers */
+	__u32 may_submit; /* out */
+	char name[KPOOL_NAME_SIZE]; /* in, and out as it appears in sysfs */
+	struct kpool_values settings; /* create */
+	struct kpool_error why; /* out */
+};
+
+#define KPOOL_SUBMIT_NO_SPAWN (1U << 0) /* a thread for this task has just failed to start */
+#define KPOOL_SUBMIT_NO_CALLBACK (1U << 1) /* -EBUSY rather than a RUN or END duty */
+#define KPOOL_SUBMIT_FROM_TASK (1U << 2) /* -EDEADLK rather than blocking */
+#define KPOOL_SUBMIT_TRY (1U << 3) /* an uncounted -EAGAIN rather than blocking or running */
+#define KPOOL_SUBMIT_MUST_END (1U << 4) /* never KEEP this task: END it */
+
+/* The CQE of a command whose task's fate is told elsewhere. */
+#define KPOOL_RESULT_ELSEWHERE (-0x7fffffff - 1)
+
+struct kpool_ioc_submit {
+	__u32 size;
+	__u32 flags;
+	__u64 tag; /* the caller's name for the task; not 0 */
+	struct kpool_op op;
+	__u32 priority;
+	__u32 schedule;
+	__s64 delay_ns;
+	__s64 period_ns;
+	__s64 queue_timeout_ns; /* or 0 */
+	__s64 run_timeout_ns; /* or 0 */
+	__u64 label; /* address of a string, or 0 */
+	__s64 patience_ns; /* if not 0, blocking gives -EINTR after this long */
+	__s64 waited_ns; /* in and out: blocked so far, over calls that gave -EINTR */
+	struct kpool_duty duty; /* out; a managed ring command puts its refusal in the result */
+};
+
+/* Returns how many of the leading tasks were queued with no duty arising. */
+struct kpool_ioc_batch {
+	__u32 size;
+	__u32 count;
+	__u64 tasks; /* address of struct kpool_ioc_submit[count] */
+};
+
+#define KPOOL_CANCEL_INTERRUPT (1U << 0) /* if it has begun */
+#define KPOOL_CANCEL_SEAL (1U << 1) /* refuse the task until it has ended */
+#define KPOOL_CANCEL_KEEP (1U << 2) /* if it waits, hand it back; else leave it alone */
+#define KPOOL_CANCEL_RUN (1U << 3) /* if it is queued, the caller runs it; else leave it */
+
+struct kpool_ioc_cancel {
+	__u32 size;
+	__u32 flags;
+	__u64 tag; /* 0: the next task that KPOOL_SHUTDOWN_RECLAIM holds */
+	struct kpool_duty duty; /* out */
+};
+
+/* KPOOL_IOC_NEXT, KPOOL_IOC_FINISH, KPOOL_IOC_PRESTART. */
+struct kpool_ioc_duty {
+	__u32 size;
+	__u32 kinds; /* next: the KPOOL_DUTY_BIT()s that the caller will take */
+	struct kpool_duty duty;
+};
+
+enum kpool_step {
+	KPOOL_STEP_START, /* turn this SPAWN duty into a worker: the calling thread */
+	KPOOL_STEP_NEXT, /* the last task has ended; wait for RUN, or NONE to retire */
+	KPOOL_STEP_REPEAT, /* the same, but the last task is periodic and goes on */
+	KPOOL_STEP_EXIT,
+};
+
+struct kpool_ioc_worker {
+	__u32 size;
+	__u32 step;
+	struct kpool_duty duty; /* in: id and the last task's result; out: all */
+};
+
+/* Returns the number of interrupted runs, and stores up to @count serials. */
+struct kpool_ioc_interrupted {
+	__u32 size;
+	__u32 count;
+	__u64 serials; /* address of __u64[count] */
+};
+
+struct kpool_ioc_query {
+	__u32 size;
+	__u32 pad;
+	struct kpool_stats stats;
+	struct kpool_values settings;
+};
+
+struct kpool_ioc_reconfigure {
+	__u32 size;
+	__u32 pad;
+	struct kpool_values settings;
+	struct kpool_error why; /* out */
+};
+
+#define KPOOL_SHUTDOWN_NOW (1U << 0)
+/* With NOW: if the call returns 1, the caller must cancel tag 0 until -ENOENT. */
+#define KPOOL_SHUTDOWN_RECLAIM (1U << 1)
+
+struct kpool_ioc_shutdown {
+	__u32 size;
+	__u32 flags;
+};
+
+enum kpool_wait {
+	KPOOL_WAIT_TERMINATED,
+	KPOOL_WAIT_IDLE, /* every task has ended */
+	KPOOL_WAIT_TASK, /* the sealed task has ended */
+	KPOOL_WAIT_STARTED, /* no worker is about to start */
+};
+
+struct kpool_ioc_wait {
+	__u32 size;
+	__u32 what;
+	__u64 tag;
+	__s64 timeout_ns; /* in, and out as the time left */
+};
+
+/*
+ * SUBMIT, CANCEL and QUERY are also commands of IORING_OP_URING_CMD: the number
+ * goes in cmd_op and the argument's address in the first 8 bytes of cmd. The
+ * CQE of a submit carries the operation's result, or the refusal.
+ */
+#define KPOOL_IOC_MAGIC 0xbf
+#define KPOOL_IOC_CREATE _IO(KPOOL_IOC_MAGIC, 0)
+#define KPOOL_IOC_ATTACH _IO(KPOOL_IOC_MAGIC, 1)
+#define KPOOL_IOC_SUBMIT _IO(KPOOL_IOC_MAGIC, 2)
+#define KPOOL_IOC_BATCH _IO(KPOOL_IOC_MAGIC, 3)
+#define KPOOL_IOC_CANCEL _IO(KPOOL_IOC_MAGIC, 4)
+#define KPOOL_IOC_NEXT _IO(KPOOL_IOC_MAGIC, 5)
+#define KPOOL_IOC_FINISH _IO(KPOOL_IOC_MAGIC, 6)
+#define KPOOL_IOC_PRESTART _IO(KPOOL_IOC_MAGIC, 7)
+#define KPOOL_IOC_WORKER _IO(KPOOL_IOC_MAGIC, 8)
+#define KPOOL_IOC_INTERRUPTED _IO(KPOOL_IOC_MAGIC, 9)
+#define KPOOL_IOC_QUERY _IO(KPOOL_IOC_MAGIC, 10)
+#define KPOOL_IOC_RECONFIGURE _IO(KPOOL_IOC_MAGIC, 11)
+#define KPOOL_IOC_SHUTDOWN _IO(KPOOL_IOC_MAGIC, 12)
+#define KPOOL_IOC_WAIT _IO(KPOOL_IOC_MAGIC, 13)
+
+#endif
