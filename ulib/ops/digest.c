@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The twin of KPOOL_OP_DIGEST. */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+
+#include "ops.h"
+
+/* Stays in the CPU's cache between the read and the hash, and below malloc's mmap threshold. */
+#define CHUNK_SIZE (64 * 1024)
+/* How long a silent stream can hide an interrupt from a pool that has no interrupt signal. */
+#define STREAM_POLL_MS 50
+
+/* Looking an algorithm up costs more than hashing a small file, so it is done once. */
+static pthread_once_t fetched = PTHREAD_ONCE_INIT;
+static EVP_MD *algorithms[KPOOL_SHA512 + 1];
+
+static void fetch_algorithms(void)
+{
+	int state;
+
+	/* libcrypto reads its configuration under locks that a cancelled thread would keep. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	/* main() may return while workers hash; libcrypto must not be torn down under them. */
+	OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+	algorithms[KPOOL_SHA256] = EVP_MD_fetch(NULL, "SHA2-256", NULL);
+	algorithms[KPOOL_SHA512] = EVP_MD_fetch(NULL, "SHA2-512", NULL);
+	pthread_setcancelstate(state, &state);
+}
+
+static int digest_check(const struct kpool_op *op)
+{
+	if (op->arg > KPOOL_SHA512)
+		return -EINVAL;
+	if (op->offset == KPOOL_STREAM)
+		return check_descriptor(op->fd, ACCESS_READ);
+	if (op->offset > INT64_MAX)
+		return -EINVAL;
+	return check_regular_file(op->fd, ACCESS_READ);
+}
+
+/* These two return a count, 0 at the end, -EINTR to be called again, or another error. */
+static ssize_t read_file(int fd, void *buffer, size_t size, uint64_t offset)
+{
+	ssize_t n = pread(fd, buffer, smaller(size, INT64_MAX - offset), offset);
+
+	return n < 0 ? -errno : n;
+}
+
+static ssize_t read_stream(int fd, void *buffer, size_t size)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	ssize_t n = poll(&input, 1, STREAM_POLL_MS);
+
+	if (!n)
+		return -EINTR;
+	if (n > 0)
+		n = read(fd, buffer, size);
+	if (n < 0)
+		return errno == EAGAIN ? -EINTR : -errno;
+	return n;
+}
+
+/* A short read is not the end: procfs and pipes give what they have. */
+static int absorb(const struct kpool_op *op, EVP_MD_CTX *context, void *buffer)
+{
+	uint64_t done = 0;
+
+	while (done < op->length) {
+		size_t size = smaller(op->length - done, CHUNK_SIZE);
+		ssize_t n;
+
+		if (kpool_interrupted())
+			return -EINTR;
+		if (op->offset == KPOOL_STREAM)
+			n = read_stream(op->fd, buffer, size);
+		else
+			n = read_file(op->fd, buffer, size, op->offset + done);
+		if (n == -EINTR)
+			continue;
+		if (n <= 0)
+			return n;
+		if (!EVP_DigestUpdate(context, buffer, n))
+			return -EIO;
+		done += n;
+	}
+	return 0;
+}
+
+struct scratch {
+	EVP_MD_CTX *context;
+	void *buffer; /* not on the stack, whose size the pool's creator chooses */
+};
+
+static void free_scratch(void *arg)
+{
+	struct scratch *scratch = arg;
+
+	EVP_MD_CTX_free(scratch->context);
+	free(scratch->buffer);
+}
+
+static int compute(const struct kpool_op *op, const struct scratch *scratch)
+{
+	int err;
+
+	if (!scratch->context || !scratch->buffer ||
+	    !EVP_DigestInit_ex2(scratch->context, algorithms[op->arg], NULL))
+		return -ENOMEM;
+	err = absorb(op, scratch->context, scratch->buffer);
+	if (err || !op->output)
+		return err;
+	return EVP_DigestFinal_ex(scratch->context, output_of(op), NULL) ? 0 : -EIO;
+}
+
+static int digest_twin(struct kpool_task *task)
+{
+	const struct kpool_op *op = &task->priv.op;
+	struct scratch scratch;
+	int err;
+
+	pthread_once(&fetched, fetch_algorithms);
+	if (op->arg > KPOOL_SHA512)
+		return -EINVAL;
+	if (!algorithms[op->arg])
+		return -ENOPKG;
+
+	scratch.context = EVP_MD_CTX_new();
+	scratch.buffer = malloc(CHUNK_SIZE);
+	pthread_cleanup_push(free_scratch, &scratch);
+	err = compute(op, &scratch);
+	pthread_cleanup_pop(true);
+	return err;
+}
+
+void kpool_prep_digest(struct kpool_task *task, int fd, uint64_t offset, uint64_t length,
+		       enum kpool_digest algorithm, void *digest)
+{
+	struct kpool_op op = {
+		.opcode = KPOOL_OP_DIGEST,
+		.arg = algorithm,
+		.fd = fd,
+		.offset = offset,
+		.length = length,
+		.output = (uintptr_t)digest,
+	};
+
+	prep(task, &op, digest_check, digest_twin);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the twins share. They reach the pool through its public API only. */
+#ifndef KPOOL_OPS_PRIVATE_H
+#define KPOOL_OPS_PRIVATE_H
+
+#include <kpool-ops.h>
+
+enum access {
+	ACCESS_ANY,
+	ACCESS_READ,
+	ACCESS_WRITE, /* at an offset, which O_APPEND would ignore */
+};
+
+int check_descriptor(int fd, enum access access);
+int check_regular_file(int fd, enum access access);
+
+static inline void prep(struct kpool_task *task, const struct kpool_op *op,
+			int (*check)(const struct kpool_op *op),
+			int (*twin)(struct kpool_task *task))
+{
+	task->run = twin;
+	task->priv.op = *op;
+	task->priv.check = check;
+}
+
+static inline void *output_of(const struct kpool_op *op)
+{
+	return (void *)(uintptr_t)op->output;
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+#endif
