@@ -76,4 +76,6 @@ int kpool_request_shutdown(struct kpool *pool, bool now);
 }
 #endif
 
+#include <kpool-loop.h>
+
 #endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Carries the endings of tasks to an event loop. It is only a done callback on
+ * top of the public API, so it serves either engine and both kinds of worker.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <liburing.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <kpool.h>
+
+/*
+ * I: constant after creation.  L: protected by lock.  A: atomic.
+ *
+ * A result becomes visible and leaves the held count in one hold of the lock,
+ * so whoever has seen the last result can destroy the loop at once.
+ */
+struct kpool_loop {
+	bool uring; /* I */
+	int fd; /* I: the program's ring, or an eventfd that is 1 while first is set */
+	unsigned long held; /* A */
+	int error; /* A: why a CQE could not be posted */
+	pthread_mutex_t lock;
+	struct io_uring sender; /* L: the program's own submission queue is not ours to use */
+	struct kpool_loop_request *first, *last; /* L: ended and not reaped */
+};
+
+/* System calls under the lock are cancellation points, and must not end the thread. */
+static int loop_lock(struct kpool_loop *loop)
+{
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&loop->lock);
+	return cancel_state;
+}
+
+static void loop_unlock(struct kpool_loop *loop, int cancel_state)
+{
+	pthread_mutex_unlock(&loop->lock);
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+/* The last touch of a request: from here on its owner may free it. */
+static void let_go(struct kpool_loop *loop, struct kpool_loop_request *request)
+{
+	__atomic_store_n(&request->loop, NULL, __ATOMIC_RELEASE);
+	__atomic_fetch_sub(&loop->held, 1, __ATOMIC_RELEASE);
+}
+
+/*
+ * A full completion queue is no error: the kernel keeps the surplus on a list.
+ * -EOVERFLOW says that it had no memory for the entry.
+ */
+static bool should_retry(int err)
+{
+	static const struct timespec pause = { .tv_nsec = 1000000 };
+
+	if (err != -ENOMEM && err != -EAGAIN && err != -EOVERFLOW)
+		return err == -EINTR;
+
+	nanosleep(&pause, NULL);
+	return true;
+}
+
+/*
+ * Waits for the message's own completion. io_uring cancels what a thread has in
+ * flight when it exits, and this one may be a worker that is about to retire.
+ */
+static int send_message(struct kpool_loop *loop, uint64_t user_data, int result)
+{
+	struct io_uring_cqe *cqe;
+	int ret;
+
+	io_uring_prep_msg_ring(io_uring_get_sqe(&loop->sender), loop->fd, result, user_data, 0);
+	do {
+		ret = io_uring_submit(&loop->sender);
+		if (ret >= 0)
+			ret = io_uring_wait_cqe(&loop->sender, &cqe);
+	} while (should_retry(ret));
+	if (ret)
+		return ret;
+
+	ret = cqe->res;
+	io_uring_cqe_seen(&loop->sender, cqe);
+	return ret;
+}
+
+static void post_cqe(struct kpool_loop *loop, struct kpool_loop_request *request)
+{
+	uint64_t user_data = request->user_data;
+	int result = request->result;
+	int err;
+
+	let_go(loop, request);
+	/* The message that failed may still occupy the sender's only entry. */
+	if (__atomic_load_n(&loop->error, __ATOMIC_RELAXED))
+		return;
+
+	do {
+		err = send_message(loop, user_data, result);
+	} while (should_retry(err));
+	if (err < 0)
+		__atomic_store_n(&loop->error, err, __ATOMIC_RELAXED);
+}
+
+static void append(struct kpool_loop *loop, struct kpool_loop_request *request)
+{
+	request->next = NULL;
+	if (loop->first) {
+		loop->last->next = request;
+	} else {
+		loop->first = request;
+		eventfd_write(loop->fd, 1);
+	}
+	loop->last = request;
+}
+
+static void report(struct kpool_task *task, int result)
+{
+	struct kpool_loop_request *request = (struct kpool_loop_request *)task;
+	struct kpool_loop *loop = __atomic_load_n(&request->loop, __ATOMIC_RELAXED);
+	int cancel_state = loop_lock(loop);
+
+	task->done = NULL;
+	request->result = result;
+	if (loop->uring)
+		post_cqe(loop, request);
+	else
+		append(loop, request);
+	loop_unlock(loop, cancel_state);
+}
+
+int kpool_loop_submit(struct kpool_loop *loop, struct kpool *pool,
+		      struct kpool_loop_request *request)
+{
+	int err = __atomic_load_n(&loop->error, __ATOMIC_RELAXED);
+	struct kpool_loop *none = NULL;
+
+	if (err)
+		return err;
+	if (!__atomic_compare_exchange_n(&request->loop, &none, loop, false, __ATOMIC_ACQUIRE,
+					 __ATOMIC_RELAXED))
+		return -EALREADY;
+
+	__atomic_fetch_add(&loop->held, 1, __ATOMIC_RELAXED);
+	if (request->task.done) {
+		let_go(loop, request);
+		return -EINVAL;
+	}
+
+	request->task.done = report;
+	err = kpool_execute(pool, &request->task);
+	if (err < 0) {
+		request->task.done = NULL;
+		let_go(loop, request);
+	}
+	return err;
+}
+
+struct kpool_loop_request *kpool_loop_reap(struct kpool_loop *loop)
+{
+	int cancel_state = loop_lock(loop);
+	struct kpool_loop_request *request = loop->first;
+	eventfd_t count;
+
+	if (request) {
+		loop->first = request->next;
+		if (!loop->first)
+			eventfd_read(loop->fd, &count);
+		let_go(loop, request);
+	}
+	loop_unlock(loop, cancel_state);
+	return request;
+}
+
+bool kpool_loop_holds(const struct kpool_loop_request *request)
+{
+	return __atomic_load_n(&request->loop, __ATOMIC_ACQUIRE);
+}
+
+int kpool_loop_fd(const struct kpool_loop *loop)
+{
+	return loop->uring ? -EINVAL : loop->fd;
+}
+
+/* Takes over @fd, which is the result of the call that opened it. */
+static int loop_create(int fd, bool uring, struct kpool_loop **created)
+{
+	struct kpool_loop *loop;
+	int err = -ENOMEM;
+
+	if (fd < 0)
+		return -errno;
+
+	loop = calloc(1, sizeof(*loop));
+	if (!loop)
+		goto err_close;
+	if (uring) {
+		err = io_uring_queue_init(1, &loop->sender, 0);
+		if (err)
+			goto err_free;
+	}
+	loop->uring = uring;
+	loop->fd = fd;
+	pthread_mutex_init(&loop->lock, NULL);
+	*created = loop;
+	return 0;
+
+err_free:
+	free(loop);
+err_close:
+	close(fd);
+	return err;
+}
+
+int kpool_loop_create(struct kpool_loop **loop)
+{
+	return loop_create(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), false, loop);
+}
+
+int kpool_loop_create_uring(int ring_fd, struct kpool_loop **loop)
+{
+	/* Does nothing, but fails as a message would, while there is a caller to tell. */
+	int err = io_uring_enter(ring_fd, 0, 0, 0, NULL);
+
+	if (err < 0)
+		return err;
+
+	/* With the program's own number, a result could reach whichever ring reuses it. */
+	return loop_create(fcntl(ring_fd, F_DUPFD_CLOEXEC, 0), true, loop);
+}
+
+int kpool_loop_destroy(struct kpool_loop *loop)
+{
+	int cancel_state, err;
+	bool busy;
+
+	if (!loop)
+		return 0;
+
+	cancel_state = loop_lock(loop);
+	busy = __atomic_load_n(&loop->held, __ATOMIC_ACQUIRE);
+	loop_unlock(loop, cancel_state);
+	if (busy)
+		return -EBUSY;
+
+	err = loop->error;
+	if (loop->uring)
+		io_uring_queue_exit(&loop->sender);
+	close(loop->fd);
+	pthread_mutex_destroy(&loop->lock);
+	free(loop);
+	return err;
+}
