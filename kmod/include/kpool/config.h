@@ -16,7 +16,8 @@ struct kpool_task;
  *	kpool_worker_data().
  * @worker_stop: On a worker that started, as its last act.
  * @rejected: Replaces the -EBUSY of KPOOL_REJECT_ABORT. The task is no longer
- *	held; the submit returns what this returns.
+ *	held, and the submit returns what this returns. With 0 the hook takes on
+ *	the task, and has to see that its done is called.
  * @state_changed: For each state after RUNNING that the pool enters, in order.
  * @shutdown: Once, when the pool leaves RUNNING.
  * @terminated: Once, in TIDYING.
@@ -39,8 +40,6 @@ struct kpool_hooks {
 
 /* As a core or maximum size: the usable CPUs, moved as far as the other size needs. */
 #define KPOOL_DEFAULT_SIZE 0xdefa0175U
-/* As a nice value: that of the thread that creates the pool. */
-#define KPOOL_INHERIT_NICE 100
 
 /**
  * struct kpool_config - How a pool behaves. Start from KPOOL_CONFIG_INIT or a preset.

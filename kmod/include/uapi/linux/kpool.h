@@ -20,6 +20,7 @@
 #define KPOOL_UNBOUNDED 0xffffffffU
 #define KPOOL_FOREVER 0x7fffffffffffffffLL
 #define KPOOL_MIN_PERIOD_NS 100000
+#define KPOOL_INHERIT_NICE 100 /* as a nice value: that of the thread that creates the pool */
 
 /*
  * States only advance.
@@ -217,6 +218,9 @@ struct kpool_ioc_bind {
 	__u32 flags;
 	__u32 workers; /* create: enum kpool_workers */
 	__u32 may_submit; /* out */
+	__s32 nice; /* create: of kthreads, or KPOOL_INHERIT_NICE */
+	__u32 cpus_size; /* create: bytes at @cpus, or 0 for the creator's CPUs */
+	__u64 cpus; /* address of a mask for kthreads */
 	char name[KPOOL_NAME_SIZE]; /* in, and out as it appears in sysfs */
 	struct kpool_values settings; /* create */
 	struct kpool_error why; /* out */
@@ -311,6 +315,8 @@ struct kpool_ioc_reconfigure {
 #define KPOOL_SHUTDOWN_NOW (1U << 0)
 /* With NOW: if the call returns 1, the caller must cancel tag 0 until -ENOENT. */
 #define KPOOL_SHUTDOWN_RECLAIM (1U << 1)
+/* Alone: leave the pool running, and give POLLHUP once this descriptor's tasks have ended. */
+#define KPOOL_SHUTDOWN_DETACH (1U << 2)
 
 struct kpool_ioc_shutdown {
 	__u32 size;

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A configuration as a whole: its defaults, its presets, and the rules between its members. */
+#include "config.h"
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+#define CACHED_MAX_SIZE 256
+
+int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
+			  struct kpool_error *why)
+{
+	if (!config->max_size)
+		return explain(why, -ERANGE, "max_size is 0, but a pool needs at least 1 worker");
+	if (config->core_size > config->max_size)
+		return explain(why, -EINVAL, "core_size %u is above max_size %u", config->core_size,
+			       config->max_size);
+	if (config->max_size > worker_quota)
+		return explain(why, -EDQUOT, "max_size %u is above the limit of %u for one user",
+			       config->max_size, worker_quota);
+	if (config->core_timeout && !config->keep_alive_ns)
+		return explain(why, -EINVAL, "core_timeout needs keep_alive_ms above 0");
+	return 0;
+}
+
+/* The name is not quoted back: it may hold anything. */
+static int check_name(const char *name, struct kpool_error *why)
+{
+	size_t length = strnlen(name, KPOOL_NAME_MAX + 1);
+
+	if (length > KPOOL_NAME_MAX)
+		return explain(why, -ENAMETOOLONG, "the name is longer than %d characters",
+			       KPOOL_NAME_MAX);
+	if (!length || name[0] == '.')
+		return explain(why, -EILSEQ, "the name is empty or starts with a dot");
+	if (strspn(name, NAME_CHARACTERS) != length)
+		return explain(why, -EILSEQ,
+			       "character %zu of the name is not one of A-Z a-z 0-9 _ . -",
+			       strspn(name, NAME_CHARACTERS) + 1);
+	return 0;
+}
+
+static int check_fixed(const struct kpool_config *config, struct kpool_error *why)
+{
+	const struct kpool_hooks *hooks = config->hooks;
+
+	if ((unsigned int)config->engine > KPOOL_ENGINE_EMBEDDED)
+		return explain(why, -EINVAL, "engine has no value %u", config->engine);
+	if ((unsigned int)config->workers > KPOOL_WORKERS_KTHREAD)
+		return explain(why, -EINVAL, "workers has no value %u", config->workers);
+	if (config->nice != KPOOL_INHERIT_NICE && (config->nice < -20 || config->nice > 19))
+		return explain(why, -ERANGE, "nice %d is not between -20 and 19", config->nice);
+	if (config->workers == KPOOL_WORKERS_KTHREAD && hooks &&
+	    (hooks->before || hooks->after || hooks->worker_start || hooks->worker_stop))
+		return explain(why, -EINVAL, "kthreads cannot call a program's task or worker hooks");
+	return config->name ? check_name(config->name, why) : 0;
+}
+
+static void default_sizes(struct kpool_config *config)
+{
+	unsigned int cpus;
+
+	if (config->core_size != KPOOL_DEFAULT_SIZE && config->max_size != KPOOL_DEFAULT_SIZE)
+		return;
+
+	cpus = usable_cpus();
+	if (config->core_size == KPOOL_DEFAULT_SIZE)
+		config->core_size = min(cpus, config->max_size);
+	if (config->max_size == KPOOL_DEFAULT_SIZE)
+		config->max_size = max(cpus, config->core_size);
+}
+
+/* Makes @config a checked copy of @given, which may be NULL, with real sizes. */
+int config_resolve(const struct kpool_config *given, struct kpool_config *config,
+		   struct kpool_error *why)
+{
+	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
+	unsigned int key;
+	int err = 0;
+
+	if (given && given->size != sizeof(*given))
+		return explain(why, -EMSGSIZE,
+			       "the configuration's size is %zu, not %zu: use KPOOL_CONFIG_INIT",
+			       given->size, sizeof(*given));
+
+	*config = given ? *given : defaults;
+	default_sizes(config);
+	for (key = 0; key < KPOOL_NR_KEYS && !err; key++)
+		err = config_put(config, key, config_get(config, key), why);
+	if (!err)
+		err = config_check_settings(config, KPOOL_MAX_WORKERS, why);
+	return err ? err : check_fixed(config, why);
+}
+
+bool config_has_state_hooks(const struct kpool_config *config)
+{
+	const struct kpool_hooks *hooks = config->hooks;
+
+	return hooks && (hooks->state_changed || hooks->shutdown || hooks->terminated);
+}
+
+int kpool_config_check(const struct kpool_config *config, struct kpool_error *why)
+{
+	struct kpool_config resolved;
+
+	return config_resolve(config, &resolved, why);
+}
+PORT_EXPORT(kpool_config_check);
+
+static int shape(struct kpool_config *config, unsigned int core_size, unsigned int max_size,
+		 unsigned int capacity, enum kpool_reject reject)
+{
+	config->core_size = core_size;
+	config->max_size = max_size;
+	config->queue_capacity = capacity;
+	config->reject = reject;
+	return 0;
+}
+
+int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned int workers)
+{
+	unsigned int n = workers ? workers : usable_cpus();
+
+	if (n > KPOOL_MAX_WORKERS / 4)
+		return -EINVAL;
+
+	switch (preset) {
+	case KPOOL_PRESET_FIXED:
+		return shape(config, n, n, 4096, KPOOL_REJECT_ABORT);
+	case KPOOL_PRESET_CACHED:
+		return shape(config, 0, workers ? n : CACHED_MAX_SIZE, 0, KPOOL_REJECT_ABORT);
+	case KPOOL_PRESET_SINGLE:
+		return shape(config, 1, 1, 4096, KPOOL_REJECT_ABORT);
+	case KPOOL_PRESET_LATENCY_FIRST:
+		return shape(config, n, 4 * n, 0, KPOOL_REJECT_ABORT);
+	case KPOOL_PRESET_THROUGHPUT_FIRST:
+		return shape(config, n, n, 65536, KPOOL_REJECT_BLOCK);
+	}
+	return -EINVAL;
+}
+PORT_EXPORT(kpool_preset);

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The one table of settings, behind the API, the device, sysfs and the tools. */
+#ifndef KPOOL_CORE_CONFIG_H
+#define KPOOL_CORE_CONFIG_H
+
+#include "port.h"
+
+enum setting_type {
+	SETTING_COUNT, /* unsigned int */
+	SETTING_CAPACITY, /* the same, or KPOOL_UNBOUNDED */
+	SETTING_TIME, /* int64_t */
+	SETTING_FLAG, /* bool */
+	SETTING_CHOICE, /* an enum */
+};
+
+struct setting {
+	const char *name;
+	enum setting_type type;
+	size_t offset; /* in struct kpool_config */
+	s64 max;
+	const char *const *choices;
+};
+
+extern const struct setting settings[KPOOL_NR_KEYS];
+
+s64 config_get(const struct kpool_config *config, enum kpool_key key);
+int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struct kpool_error *why);
+void config_to_values(const struct kpool_config *config, u64 fields, struct kpool_values *values);
+int config_from_values(struct kpool_config *config, const struct kpool_values *values,
+		       struct kpool_error *why);
+
+int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
+			  struct kpool_error *why);
+int config_resolve(const struct kpool_config *given, struct kpool_config *config,
+		   struct kpool_error *why);
+bool config_has_state_hooks(const struct kpool_config *config);
+
+/* Puts a sentence in @why, if there is one, and returns @err. */
+__printf(3, 4) int explain(struct kpool_error *why, int err, const char *format, ...);
+
+#endif

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the executor's files share. Unless it says otherwise, each needs both locks. */
+#ifndef KPOOL_CORE_INTERNAL_H
+#define KPOOL_CORE_INTERNAL_H
+
+#include "deadline.h"
+#include "executor.h"
+
+/* Tasks that one hold of the locks may move, since they keep interrupts off. */
+#define LOCKED_BATCH 256
+
+static inline void assert_locked(struct executor *ex)
+{
+	spin_assert_held(&ex->out.lock);
+	spin_assert_held(&ex->in.lock);
+}
+
+static inline unsigned int worker_count(const struct executor *ex)
+{
+	return ctl_count(atomic_read(&ex->ctl));
+}
+
+/* Even a core size of 0 keeps one worker while tasks wait. */
+static inline unsigned int least_workers(const struct executor *ex)
+{
+	return max_t(unsigned int, ex->config.core_size, 1);
+}
+
+static inline s64 queue_length(const struct executor *ex)
+{
+	return (s64)(ex->in.pushed - ex->out.taken);
+}
+
+/*
+ * Workers that will take a task without ending one first. That many tasks do
+ * not count against the capacity, which is all that direct hand-off is.
+ */
+static inline s64 nr_takers(const struct executor *ex)
+{
+	if (ex->nr_busy >= ex->limit)
+		return 0;
+	return min(ex->nr_idle + ex->nr_spare, ex->limit - ex->nr_busy);
+}
+
+/* Tasks that no worker is on its way to. Negative if takers are left over. */
+static inline s64 backlog(const struct executor *ex)
+{
+	return queue_length(ex) - nr_takers(ex);
+}
+
+static inline bool has_waiting_tasks(const struct executor *ex)
+{
+	return queue_length(ex) || ex->stats.delayed;
+}
+
+static inline bool is_idle(const struct executor *ex)
+{
+	return !has_waiting_tasks(ex) && list_empty(&ex->ending) && list_empty(&ex->runners);
+}
+
+static inline bool has_timeouts(const struct executor *ex)
+{
+	return ex->config.queue_timeout_ns || ex->config.run_timeout_ns;
+}
+
+static inline bool backing_off(const struct executor *ex)
+{
+	return ex->retry_at != KPOOL_FOREVER;
+}
+
+static inline void queue_collect(struct executor *ex)
+{
+	list_splice_tail_init(&ex->in.tasks, &ex->out.tasks[KPOOL_PRIORITY_NORMAL]);
+}
+
+/* Needs neither lock. With both held, every queued task is in out.tasks. */
+static inline void exec_lock(struct executor *ex)
+{
+	spin_take(&ex->out.lock);
+	spin_take(&ex->in.lock);
+	queue_collect(ex);
+}
+
+/* settle.c */
+void exec_unlock(struct executor *ex);
+int exec_sleep(struct executor *ex, s64 deadline, bool interruptible);
+
+/* queue.c */
+void queue_add(struct executor *ex, struct kpool_task *task);
+struct kpool_task *queue_next(struct executor *ex);
+void queue_note_turn(struct executor *ex, const struct kpool_task *task);
+struct kpool_task *queue_least_wanted(struct executor *ex);
+struct kpool_task *queue_oldest(struct executor *ex);
+void task_withdraw(struct executor *ex, struct kpool_task *task);
+void task_end_later(struct executor *ex, struct kpool_task *task, int result);
+
+/* admission.c */
+s64 admission_credit(struct executor *ex);
+bool admission_may_unblock(struct executor *ex);
+void admit_due(struct executor *ex, struct kpool_task *task);
+
+/* worker.c */
+bool workers_must_leave(struct executor *ex);
+void wake_idle_worker(struct executor *ex, struct wakeup *wakeup); /* needs in.lock only */
+
+/* growth.c */
+void reserve_workers(struct executor *ex, unsigned int count);
+void order_workers(struct executor *ex, unsigned int count);
+int take_order(struct executor *ex, struct runner *claim);
+void spawn_failed(struct executor *ex, struct runner *claim);
+void growth_settle(struct executor *ex);
+void growth_reset_limit(struct executor *ex);
+void growth_sample(struct executor *ex); /* needs neither lock */
+
+/* duty.c */
+int duty_assign(struct executor *ex, struct runner *runner, enum kpool_duty_kind duty,
+		struct kpool_task *task, int result);
+int duty_run(struct executor *ex, struct runner *runner, struct kpool_task *task);
+void duty_conclude(struct executor *ex, struct runner *runner);
+unsigned int pending_chores(struct executor *ex);
+
+/* cancel.c */
+struct kpool_task *next_unrun(struct executor *ex);
+bool task_is_sealed(struct executor *ex, const struct kpool_task *task);
+
+/* interrupt.c */
+void interrupt_runner(struct executor *ex, struct runner *runner);
+void watch_run_timeout(struct executor *ex, struct runner *runner);
+void scan_runners(struct executor *ex, s64 now);
+
+/* lifecycle.c */
+bool may_terminate(struct executor *ex);
+void try_terminate(struct executor *ex); /* needs main_lock too */
+int announce_next(struct executor *ex, struct runner *claim);
+void announce_finish(struct executor *ex, struct runner *claim); /* needs neither lock */
+
+/* wait.c */
+struct waiter {
+	struct list_head node;
+	struct port_thread *thread;
+	enum kpool_wait what;
+	const struct kpool_task *task;
+	bool woken;
+};
+
+void wake_waiters(struct executor *ex);
+
+/* timers.c */
+int timers_add(struct executor *ex, struct kpool_task *task);
+bool timers_repeat(struct executor *ex, struct kpool_task *task);
+bool task_is_stale(struct executor *ex, struct kpool_task *task);
+s64 timers_next_tick(struct executor *ex);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* From RUNNING to TERMINATED. The transitions are listed with enum kpool_state. */
+#include "internal.h"
+
+static void advance(struct executor *ex, enum kpool_state state)
+{
+	mutex_assert_held(&ex->main_lock);
+	assert_locked(ex);
+	atomic_set(&ex->ctl, ctl_pack(state, worker_count(ex)));
+	if (ex->announce)
+		ex->unannounced |= 1U << state;
+	if (state == KPOOL_TERMINATED)
+		complete_all(&ex->terminated);
+	ex->ops->stir(ex);
+}
+
+/* Waiters count too: they have yet to take the locks on their way out. */
+bool may_terminate(struct executor *ex)
+{
+	enum kpool_state state = exec_state(ex);
+
+	assert_locked(ex);
+	if (state != KPOOL_SHUTDOWN && state != KPOOL_STOP)
+		return false;
+	return !worker_count(ex) && list_empty(&ex->workers) && is_idle(ex) && !ex->nr_pins &&
+	       !ex->reclaiming && list_empty(&ex->blocked) && list_empty(&ex->watchers);
+}
+
+/* Whoever cannot take main_lock leaves this to exec_tick(). */
+void try_terminate(struct executor *ex)
+{
+	if (!may_terminate(ex))
+		return;
+
+	advance(ex, KPOOL_TIDYING);
+	if (!ex->announce)
+		advance(ex, KPOOL_TERMINATED);
+}
+
+/* One state at a time, so that the owner hears of them in order. */
+int announce_next(struct executor *ex, struct runner *claim)
+{
+	int state = __builtin_ctz(ex->unannounced);
+
+	ex->unannounced &= ~(1U << state);
+	ex->announcing = true;
+	return duty_assign(ex, claim, KPOOL_DUTY_ANNOUNCE, NULL, state);
+}
+
+void announce_finish(struct executor *ex, struct runner *claim)
+{
+	mutex_lock(&ex->main_lock);
+	exec_lock(ex);
+	ex->announcing = false;
+	if (claim->result == KPOOL_TIDYING)
+		advance(ex, KPOOL_TERMINATED);
+	exec_unlock(ex);
+	mutex_unlock(&ex->main_lock);
+}
+
+static void stop(struct executor *ex, bool reclaim)
+{
+	struct runner *runner;
+
+	advance(ex, KPOOL_STOP);
+	ex->reclaiming = reclaim && has_waiting_tasks(ex);
+	list_for_each_entry(runner, &ex->runners, node)
+		interrupt_runner(ex, runner);
+}
+
+/*
+ * Returns 1 if the caller now has the waiting tasks to reclaim, else 0. Without
+ * KPOOL_SHUTDOWN_RECLAIM, a stop leaves their cancellation as a chore. May sleep.
+ */
+int exec_shutdown(struct executor *ex, unsigned int flags)
+{
+	bool reclaim = false;
+
+	mutex_lock(&ex->main_lock);
+	exec_lock(ex);
+	if ((flags & KPOOL_SHUTDOWN_NOW) && exec_state(ex) < KPOOL_STOP) {
+		stop(ex, flags & KPOOL_SHUTDOWN_RECLAIM);
+		reclaim = ex->reclaiming;
+	} else if (exec_state(ex) == KPOOL_RUNNING) {
+		advance(ex, KPOOL_SHUTDOWN);
+	}
+	if (flags & EXEC_SHUTDOWN_ABANDON)
+		ex->reclaiming = false;
+	try_terminate(ex);
+	exec_unlock(ex);
+	mutex_unlock(&ex->main_lock);
+	return reclaim;
+}
+
+/* A pin stands for tasks whose done runs elsewhere, and holds off termination. */
+void exec_pin(struct executor *ex, int change)
+{
+	exec_lock(ex);
+	ex->nr_pins += change;
+	exec_unlock(ex);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Where tasks wait, and in which order they leave. Nothing here scans a list. */
+#include "internal.h"
+
+static const struct {
+	enum kpool_priority priority;
+	unsigned int patience; /* turns that it lets higher priorities take */
+} classes[NR_PRIORITIES] = {
+	{ KPOOL_PRIORITY_LOW, 16 },
+	{ KPOOL_PRIORITY_NORMAL, 8 },
+	{ KPOOL_PRIORITY_HIGH, 0 },
+};
+
+static struct kpool_task *class_head(struct executor *ex, unsigned int class)
+{
+	return first_task(&ex->out.tasks[classes[class].priority]);
+}
+
+void queue_add(struct executor *ex, struct kpool_task *task)
+{
+	s64 timeout = task_queue_timeout(task);
+
+	assert_locked(ex);
+	WRITE_ONCE(task->priv.waits_in, ex);
+	task->priv.place = TASK_QUEUED;
+	task->priv.queued_at = timeout || has_timeouts(ex) ? clock_now() : 0;
+	list_add_tail(&task->priv.link, &ex->out.tasks[task->priv.priority]);
+	ex->in.pushed++;
+	ex->nr_unplain += !task_is_plain(task);
+	if (timeout)
+		heap_add(&ex->timers, task, time_add(task->priv.queued_at, timeout));
+}
+
+/* The highest priority that waits, unless a lower one has run out of patience. */
+struct kpool_task *queue_next(struct executor *ex)
+{
+	struct kpool_task *next = NULL;
+	unsigned int class;
+
+	assert_locked(ex);
+	for (class = 0; class < NR_PRIORITIES; class++) {
+		struct kpool_task *head = class_head(ex, class);
+
+		if (!head)
+			continue;
+		if (ex->passed_over[class] >= classes[class].patience)
+			return head;
+		next = head;
+	}
+	return next;
+}
+
+/* @task takes a turn, ahead of the lower priorities. */
+void queue_note_turn(struct executor *ex, const struct kpool_task *task)
+{
+	unsigned int class;
+
+	assert_locked(ex);
+	for (class = 0; class < NR_PRIORITIES; class++) {
+		if (classes[class].priority == task->priv.priority) {
+			ex->passed_over[class] = 0;
+			return;
+		}
+		ex->passed_over[class] = class_head(ex, class) ? ex->passed_over[class] + 1 : 0;
+	}
+}
+
+/*
+ * What DISCARD_OLDEST may drop, if anything. A task that was scheduled is never
+ * dropped for want of room; one at the head of its class shields the class.
+ */
+struct kpool_task *queue_least_wanted(struct executor *ex)
+{
+	unsigned int class;
+
+	assert_locked(ex);
+	if (backlog(ex) <= 0)
+		return NULL;
+	for (class = 0; class < NR_PRIORITIES; class++) {
+		struct kpool_task *head = class_head(ex, class);
+
+		if (head)
+			return head->priv.schedule ? NULL : head;
+	}
+	return NULL;
+}
+
+struct kpool_task *queue_oldest(struct executor *ex)
+{
+	struct kpool_task *oldest = NULL;
+	unsigned int class;
+
+	assert_locked(ex);
+	for (class = 0; class < NR_PRIORITIES; class++) {
+		struct kpool_task *head = class_head(ex, class);
+
+		if (head && (!oldest || head->priv.queued_at < oldest->priv.queued_at))
+			oldest = head;
+	}
+	return oldest;
+}
+
+/* Takes @task out of whichever place it waits in. */
+void task_withdraw(struct executor *ex, struct kpool_task *task)
+{
+	assert_locked(ex);
+	list_del(&task->priv.link);
+	if (task->priv.place == TASK_QUEUED) {
+		ex->out.taken++;
+		ex->nr_unplain -= !task_is_plain(task);
+		if (task_queue_timeout(task))
+			heap_remove(&ex->timers, task);
+	} else if (task->priv.place == TASK_DELAYED) {
+		ex->stats.delayed--;
+		heap_remove(&ex->timers, task);
+	}
+	WRITE_ONCE(task->priv.waits_in, NULL);
+}
+
+/* Leaves the call of a withdrawn task's done as a chore. */
+void task_end_later(struct executor *ex, struct kpool_task *task, int result)
+{
+	assert_locked(ex);
+	WRITE_ONCE(task->priv.waits_in, ex);
+	task->priv.place = TASK_ENDING;
+	task->priv.result = result;
+	list_add_tail(&task->priv.link, &ex->ending);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The live settings by key: where each lives, and which values it can hold. */
+#include "config.h"
+
+static const char *const reject_names[] = {
+	[KPOOL_REJECT_ABORT] = "abort",
+	[KPOOL_REJECT_CALLER_RUNS] = "caller_runs",
+	[KPOOL_REJECT_DISCARD] = "discard",
+	[KPOOL_REJECT_DISCARD_OLDEST] = "discard_oldest",
+	[KPOOL_REJECT_BLOCK] = "block",
+};
+
+static const char *const growth_names[] = {
+	[KPOOL_GROW_QUEUE_FULL] = "queue_full",
+	[KPOOL_GROW_EAGER] = "eager",
+	[KPOOL_GROW_ON_BLOCK] = "on_block",
+};
+
+#define AT(member) offsetof(struct kpool_config, member)
+#define COUNT(member, max) #member, SETTING_COUNT, AT(member), max, NULL
+#define CAPACITY(member) #member, SETTING_CAPACITY, AT(member), KPOOL_MAX_CAPACITY, NULL
+#define TIME(stem) #stem "_ms", SETTING_TIME, AT(stem##_ns), KPOOL_FOREVER, NULL
+#define FLAG(member) #member, SETTING_FLAG, AT(member), 1, NULL
+#define CHOICE(member) \
+	#member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names
+
+const struct setting settings[KPOOL_NR_KEYS] = {
+	[KPOOL_KEY_CORE_SIZE] = { COUNT(core_size, KPOOL_MAX_WORKERS) },
+	[KPOOL_KEY_MAX_SIZE] = { COUNT(max_size, KPOOL_MAX_WORKERS) },
+	[KPOOL_KEY_QUEUE_CAPACITY] = { CAPACITY(queue_capacity) },
+	[KPOOL_KEY_KEEP_ALIVE] = { TIME(keep_alive) },
+	[KPOOL_KEY_CORE_TIMEOUT] = { FLAG(core_timeout) },
+	[KPOOL_KEY_REJECT] = { CHOICE(reject) },
+	[KPOOL_KEY_BLOCK_TIMEOUT] = { TIME(block_timeout) },
+	[KPOOL_KEY_GROWTH] = { CHOICE(growth) },
+	[KPOOL_KEY_QUEUE_TIMEOUT] = { TIME(queue_timeout) },
+	[KPOOL_KEY_RUN_TIMEOUT] = { TIME(run_timeout) },
+	[KPOOL_KEY_MAX_DELAYED] = { CAPACITY(max_delayed) },
+	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = { FLAG(delayed_after_shutdown) },
+	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = { FLAG(periodic_after_shutdown) },
+};
+
+int explain(struct kpool_error *why, int err, const char *format, ...)
+{
+	va_list args;
+
+	if (!why)
+		return err;
+
+	va_start(args, format);
+	vsnprintf(why->text, sizeof(why->text), format, args);
+	va_end(args);
+	return err;
+}
+
+s64 config_get(const struct kpool_config *config, enum kpool_key key)
+{
+	const void *member = (const char *)config + settings[key].offset;
+
+	switch (settings[key].type) {
+	case SETTING_TIME:
+		return *(const int64_t *)member;
+	case SETTING_FLAG:
+		return *(const bool *)member;
+	default:
+		return *(const unsigned int *)member;
+	}
+}
+
+int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struct kpool_error *why)
+{
+	const struct setting *setting = &settings[key];
+	void *member = (char *)config + setting->offset;
+	bool unbounded = setting->type == SETTING_CAPACITY && value == KPOOL_UNBOUNDED;
+
+	if (value < 0)
+		return explain(why, -EINVAL, "%s is negative", setting->name);
+	if (value > setting->max && setting->type >= SETTING_FLAG)
+		return explain(why, -EINVAL, "%s has no value %lld", setting->name, value);
+	if (value > setting->max && !unbounded)
+		return explain(why, -ERANGE, "%s %lld is beyond the limit of %lld", setting->name,
+			       value, setting->max);
+
+	if (setting->type == SETTING_TIME)
+		*(int64_t *)member = value;
+	else if (setting->type == SETTING_FLAG)
+		*(bool *)member = value;
+	else
+		*(unsigned int *)member = value;
+	return 0;
+}
+
+void config_to_values(const struct kpool_config *config, u64 fields, struct kpool_values *values)
+{
+	unsigned int key;
+
+	*values = (struct kpool_values){ .fields = fields };
+	for (key = 0; key < KPOOL_NR_KEYS; key++) {
+		if (fields & 1ULL << key)
+			values->value[key] = config_get(config, key);
+	}
+}
+
+/* On failure @config holds some of the values. */
+int config_from_values(struct kpool_config *config, const struct kpool_values *values,
+		       struct kpool_error *why)
+{
+	unsigned int key;
+	int err = 0;
+
+	if (values->fields & ~KPOOL_ALL_FIELDS)
+		return explain(why, -EINVAL, "unknown fields %#llx",
+			       values->fields & ~KPOOL_ALL_FIELDS);
+
+	for (key = 0; key < KPOOL_NR_KEYS && !err; key++) {
+		if (values->fields & 1ULL << key)
+			err = config_put(config, key, values->value[key], why);
+	}
+	return err;
+}
