@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The public calls, once for modules and programs. They ask an engine for its
+ * decision and carry out the duty that comes back: this layer is the only one
+ * that calls a task's or a hook's code.
+ */
+#ifndef KPOOL_API_POOL_H
+#define KPOOL_API_POOL_H
+
+#include "core/deadline.h"
+#include "core/executor.h"
+
+/* An executor, here or behind /dev/kpool. Each call is the exec_*() of that name. */
+struct engine {
+	int (*submit)(struct kpool *pool, struct kpool_task *task, struct submission *sub,
+		      struct runner *claim);
+	unsigned int (*enqueue)(struct kpool *pool, struct kpool_task *const *tasks,
+				unsigned int count);
+	int (*cancel)(struct kpool *pool, struct kpool_task *task, unsigned int flags,
+		      struct runner *claim);
+	int (*next_chore)(struct kpool *pool, unsigned int kinds, struct runner *claim);
+	int (*prestart)(struct kpool *pool, struct runner *claim);
+	void (*finish)(struct kpool *pool, struct runner *claim);
+	int (*worker_start)(struct kpool *pool, struct worker *worker, struct runner *claim);
+	int (*worker_next)(struct kpool *pool, struct worker *worker, bool repeat);
+	void (*worker_exit)(struct kpool *pool, struct worker *worker);
+	int (*shutdown)(struct kpool *pool, unsigned int flags);
+	int (*wait)(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
+		    s64 deadline);
+	int (*reconfigure)(struct kpool *pool, const struct kpool_values *values,
+			   struct kpool_error *why);
+	int (*query)(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values);
+};
+
+/* Constant once created, but for the two members that say otherwise. */
+struct kpool {
+	const struct engine *engine;
+	struct host *host; /* the library's */
+	bool orphaned; /* set in the child of a fork, which has none of the threads */
+	bool operations_only;
+	bool offloaded; /* other threads than this side's run the tasks */
+	bool attached; /* someone else created the pool */
+	bool permanent; /* the pool system, which its users may not shut down */
+	bool left_running; /* the shutdown hook was called; used by one ANNOUNCE at a time */
+	struct kpool_hooks hooks;
+	void *hook_data;
+	char name[KPOOL_NAME_SIZE];
+};
+
+/* A pool whose executor is on this side. */
+struct local_pool {
+	struct kpool pool;
+	struct executor exec;
+};
+
+/* What the calling thread is doing for a pool. Frames nest as callbacks do. */
+struct frame {
+	struct thread_slot slot;
+	struct frame *outer;
+	struct kpool *pool;
+	struct runner *runner; /* NULL on the service thread between chores */
+	struct worker *worker; /* in a worker's outermost frame */
+	struct kpool_task *owed; /* still held, and its done has not been called */
+	void *worker_data;
+	unsigned int depth; /* callbacks inside submits and waits, this one included */
+	bool in_service;
+};
+
+/* The handshake between a new worker and the thread that starts it. */
+struct spawn {
+	struct kpool *pool;
+	struct runner *claim;
+	struct completion settled;
+	int err;
+};
+
+#define ALL_CHORES (KPOOL_DUTY_BIT(SPAWN) | KPOOL_DUTY_BIT(ANNOUNCE) | KPOOL_DUTY_BIT(END))
+
+static inline struct frame *current_frame(void)
+{
+	struct thread_slot *slot = thread_slot_top();
+
+	return slot ? container_of(slot, struct frame, slot) : NULL;
+}
+
+static inline bool may_nest(const struct frame *frame)
+{
+	return !frame || frame->depth < PORT_MAX_NESTING;
+}
+
+/* frame.c */
+void frame_enter(struct frame *frame, struct kpool *pool, struct runner *runner);
+void frame_leave(struct frame *frame);
+struct frame *frame_of_pool(const struct kpool *pool);
+bool frame_has_task(const struct kpool_task *task);
+
+/* run.c */
+void pool_perform(struct kpool *pool, struct runner *claim, bool nested);
+int pool_spawn(struct kpool *pool, struct runner *claim);
+void pool_work(struct spawn *spawn);
+bool pool_serve(struct kpool *pool, unsigned int kinds);
+void pool_start_ordered(struct kpool *pool);
+
+/* submit.c */
+int pool_submit(struct kpool *pool, struct kpool_task *task, const struct timing *timing,
+		struct submission *sub);
+
+/* local.c */
+void pool_init(struct kpool *pool, const struct kpool_config *config, const struct engine *engine);
+void local_pool_init(struct local_pool *local, const struct kpool_config *config,
+		     const struct executor_ops *ops);
+
+/* What the module and the library each supply. */
+
+/* Calls pool_work() on a new thread, or returns why not. */
+int host_start_thread(struct kpool *pool, struct spawn *spawn);
+/* The calling worker has idled for its patience, or was sent a signal. */
+void host_worker_idle(struct kpool *pool, struct worker *worker);
+/* Shuts a pool down, and frees it once it has terminated. */
+void host_release(struct kpool *pool, bool wait);
+
+#endif

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Carrying out duties. A program's thread may exit or be cancelled inside any
+ * callback, so what has to follow a callback is a cleanup of its frame, which
+ * runs on a return and on an unwind alike.
+ */
+#include "pool.h"
+
+static void end_owed_task(struct frame *frame, int result)
+{
+	struct kpool_task *task = frame->owed;
+	void (*done)(struct kpool_task *task, int result);
+
+	if (!task)
+		return;
+
+	done = task->done;
+	frame->owed = NULL;
+	task_release(task);
+	if (done)
+		done(task, result);
+}
+
+/* Returns true if the task is periodic and goes on, in which case it is still held. */
+static __always_inline bool run_task(struct frame *frame)
+{
+	struct kpool_task *task = frame->runner->task;
+	int (*run)(struct kpool_task *task) = task->run;
+	bool periodic = task_is_periodic(task);
+	struct kpool *pool = frame->pool;
+	int result;
+
+	frame->owed = task;
+	if (pool->hooks.before)
+		pool->hooks.before(task, pool->hook_data);
+	if (!task->done)
+		end_owed_task(frame, 0);
+	result = run(task);
+	if (pool->hooks.after)
+		pool->hooks.after(task, result, pool->hook_data);
+
+	if (periodic && !result) {
+		frame->owed = NULL;
+		return true;
+	}
+	end_owed_task(frame, result);
+	return false;
+}
+
+static void announce(struct kpool *pool, enum kpool_state state)
+{
+	if (pool->hooks.state_changed)
+		pool->hooks.state_changed(pool, state, pool->hook_data);
+	if (pool->hooks.shutdown && !pool->left_running)
+		pool->hooks.shutdown(pool, pool->hook_data);
+	pool->left_running = true;
+	if (pool->hooks.terminated && state == KPOOL_TIDYING)
+		pool->hooks.terminated(pool, pool->hook_data);
+}
+
+static __always_inline bool perform(struct frame *frame, enum kpool_duty_kind duty)
+{
+	if (likely(duty == KPOOL_DUTY_RUN))
+		return run_task(frame);
+
+	if (duty == KPOOL_DUTY_ANNOUNCE) {
+		announce(frame->pool, frame->runner->result);
+	} else if (duty == KPOOL_DUTY_END) {
+		frame->owed = frame->runner->task;
+		end_owed_task(frame, frame->runner->result);
+	}
+	return false;
+}
+
+static void leave_claim(struct frame *frame)
+{
+	end_owed_task(frame, -ECANCELED);
+	frame_leave(frame);
+	if (frame->pool->orphaned)
+		return;
+
+	frame->pool->engine->finish(frame->pool, frame->runner);
+	/* That cleared the thread's interrupt, which may be an outer task's too. */
+	if (kpool_interrupted())
+		thread_interrupt(thread_self());
+}
+
+/* Carries out and finishes a RUN, END or ANNOUNCE. The pool may be gone afterwards. */
+void pool_perform(struct kpool *pool, struct runner *claim, bool nested)
+{
+	struct frame frame __cleanup(leave_claim);
+
+	frame_enter(&frame, pool, claim);
+	frame.depth += nested;
+	perform(&frame, claim->duty);
+}
+
+/* Carries out a SPAWN. It waits for the worker, whose start may fail on its own thread. */
+int pool_spawn(struct kpool *pool, struct runner *claim)
+{
+	struct spawn spawn = { .pool = pool, .claim = claim, .err = -ECANCELED };
+	int err;
+
+	init_completion(&spawn.settled);
+	err = host_start_thread(pool, &spawn);
+	if (!err) {
+		completion_wait(&spawn.settled, KPOOL_FOREVER, false);
+		err = spawn.err;
+	}
+	if (err)
+		pool->engine->finish(pool, claim);
+	return err;
+}
+
+struct shift {
+	struct frame frame;
+	struct worker worker;
+	struct spawn *spawn; /* until the spawner has been answered */
+	bool hooked; /* worker_start succeeded */
+};
+
+static void leave_shift(struct shift *shift)
+{
+	struct kpool *pool = shift->frame.pool;
+
+	end_owed_task(&shift->frame, -ECANCELED);
+	if (shift->hooked && pool->hooks.worker_stop && !pool->orphaned)
+		pool->hooks.worker_stop(shift->frame.worker_data, pool->hook_data);
+	frame_leave(&shift->frame);
+
+	if (shift->spawn)
+		complete(&shift->spawn->settled);
+	else if (!pool->orphaned)
+		pool->engine->worker_exit(pool, &shift->worker);
+}
+
+static int start_shift(struct shift *shift, struct kpool *pool)
+{
+	struct spawn *spawn = shift->spawn;
+	int ret = 0;
+
+	if (pool->hooks.worker_start)
+		ret = pool->hooks.worker_start(&shift->frame.worker_data, pool->hook_data);
+	shift->hooked = ret >= 0;
+	if (shift->hooked)
+		ret = pool->engine->worker_start(pool, &shift->worker, spawn->claim);
+
+	spawn->err = min(ret, 0);
+	if (ret >= 0) {
+		shift->spawn = NULL;
+		complete(&spawn->settled);
+	}
+	return ret;
+}
+
+/* The life of a worker's thread. The host keeps the pool's memory until it has exited. */
+void pool_work(struct spawn *spawn)
+{
+	struct shift shift __cleanup(leave_shift) = { .spawn = spawn };
+	struct kpool *pool = spawn->pool;
+	int duty;
+
+	frame_enter(&shift.frame, pool, &shift.worker.runner);
+	shift.frame.worker = &shift.worker;
+	duty = start_shift(&shift, pool);
+	if (duty < 0)
+		return;
+
+	do {
+		bool repeat = false;
+
+		if (likely(duty >= 0))
+			repeat = perform(&shift.frame, duty);
+		else
+			host_worker_idle(pool, &shift.worker);
+		if (unlikely(pool->orphaned))
+			break;
+		duty = pool->engine->worker_next(pool, &shift.worker, repeat);
+	} while (duty != KPOOL_DUTY_NONE);
+}
+
+/* Starts the workers that a change has ordered, without waiting for the service thread. */
+void pool_start_ordered(struct kpool *pool)
+{
+	struct runner claim;
+
+	while (pool->engine->next_chore(pool, KPOOL_DUTY_BIT(SPAWN), &claim) > 0)
+		pool_spawn(pool, &claim);
+}
+
+/* Does one pending chore of @kinds, as the pool's service thread. False if there is none. */
+bool pool_serve(struct kpool *pool, unsigned int kinds)
+{
+	struct frame frame __cleanup(frame_leave);
+	struct runner claim;
+	int duty;
+
+	frame_enter(&frame, pool, NULL);
+	frame.in_service = true;
+	duty = pool->engine->next_chore(pool, kinds, &claim);
+	if (duty == KPOOL_DUTY_SPAWN)
+		pool_spawn(pool, &claim);
+	else if (duty > 0)
+		pool_perform(pool, &claim, false);
+	return duty > 0;
+}
