@@ -22,7 +22,7 @@ include build.mk
 .PHONY: all kmod run test test-all install clean print-cflags
 
 include ulib/build.mk
-include $(wildcard ulib/examples/build.mk tools/*/build.mk)
+include $(wildcard ulib/examples/build.mk tools/*/build.mk selftests/build.mk)
 
 kmod:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules

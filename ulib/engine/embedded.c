@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The embedded engine: the module's executor, compiled into the program. */
+#include "core/config.h"
+#include "host.h"
+
+#define REQUESTED (1U << 31)
+
+struct embedded_pool {
+	struct local_pool local;
+	struct host host;
+	struct bell bell; /* of the service thread */
+	unsigned int request; /* REQUESTED and KPOOL_SHUTDOWN_NOW, from a signal handler */
+};
+
+#define embedded_of(pointer, member) container_of(pointer, struct embedded_pool, member)
+
+static void stir(struct executor *ex)
+{
+	bell_ring(&embedded_of(ex, local.exec)->bell);
+}
+
+static void arm(struct executor *ex, s64 when)
+{
+	stir(ex);
+}
+
+static void interrupt(struct executor *ex, struct runner *runner)
+{
+	thread_interrupt(runner->thread);
+}
+
+static const struct executor_ops executor_ops = {
+	.arm = arm,
+	.stir = stir,
+	.interrupt = interrupt,
+};
+
+static bool serve(struct host *host)
+{
+	struct embedded_pool *embedded = embedded_of(host, host);
+	struct executor *ex = &embedded->local.exec;
+	unsigned int request = xchg(&embedded->request, 0);
+	bool terminated;
+
+	if (request)
+		exec_shutdown(ex, request & ~REQUESTED);
+	if (!time_until(READ_ONCE(ex->armed)))
+		exec_tick(ex);
+
+	terminated = exec_state(ex) == KPOOL_TERMINATED;
+	if ((terminated || READ_ONCE(ex->chores)) && pool_serve(host->pool, ALL_CHORES))
+		return true;
+	if (terminated)
+		return false;
+
+	bell_listen(&embedded->bell);
+	if (READ_ONCE(ex->chores) || READ_ONCE(embedded->request) ||
+	    exec_state(ex) == KPOOL_TERMINATED)
+		bell_wait(&embedded->bell, 0);
+	else
+		bell_wait(&embedded->bell, READ_ONCE(ex->armed));
+	return true;
+}
+
+static void request_shutdown(struct host *host, unsigned int flags)
+{
+	struct embedded_pool *embedded = embedded_of(host, host);
+
+	__atomic_fetch_or(&embedded->request, REQUESTED | flags, __ATOMIC_SEQ_CST);
+	bell_ring(&embedded->bell);
+}
+
+static void disconnect(struct host *host)
+{
+}
+
+static const struct host_ops host_ops = {
+	.serve = serve,
+	.request_shutdown = request_shutdown,
+	.disconnect = disconnect,
+};
+
+int embedded_create(const struct kpool_config *config, struct host **host, struct kpool_error *why)
+{
+	struct embedded_pool *embedded = aligned_alloc(__alignof__(*embedded), sizeof(*embedded));
+
+	if (!embedded)
+		return explain(why, -ENOMEM, "out of memory");
+
+	memset(embedded, 0, sizeof(*embedded));
+	local_pool_init(&embedded->local, config, &executor_ops);
+	host_init(&embedded->host, &embedded->local.pool, &host_ops);
+	*host = &embedded->host;
+	return 0;
+}

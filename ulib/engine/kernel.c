@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Connecting to a pool in the module, and serving it. */
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/config.h"
+#include "remote.h"
+
+static bool serve(struct host *host)
+{
+	struct remote_pool *remote = remote_of(host, host);
+	struct pollfd sources[] = {
+		{ .fd = remote->fd, .events = POLLIN },
+		{ .fd = remote->has_ring ? remote->ring.ring_fd : -1, .events = POLLIN },
+	};
+
+	if (pool_serve(host->pool, ALL_CHORES) || poll(sources, ARRAY_SIZE(sources), -1) < 0)
+		return true;
+	return !(sources[0].revents & (POLLHUP | POLLNVAL));
+}
+
+static void request_shutdown(struct host *host, unsigned int flags)
+{
+	struct kpool_ioc_shutdown arg = { sizeof(arg), flags };
+
+	device_call(remote_of(host, host)->fd, KPOOL_IOC_SHUTDOWN, &arg);
+}
+
+/* Unlike close(), not a cancellation point. */
+static void close_device(int fd)
+{
+	syscall(SYS_close, fd);
+}
+
+static void disconnect(struct host *host)
+{
+	struct remote_pool *remote = remote_of(host, host);
+
+	if (remote->has_ring)
+		io_uring_queue_exit(&remote->ring);
+	close_device(remote->fd);
+}
+
+static const struct host_ops host_ops = {
+	.serve = serve,
+	.request_shutdown = request_shutdown,
+	.disconnect = disconnect,
+};
+
+int kernel_open_device(void)
+{
+	int fd = open("/dev/kpool", O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static int bind_pool(int fd, unsigned long command, struct kpool_ioc_bind *arg,
+		     const struct kpool_config *config, struct host **host)
+{
+	struct remote_pool *remote = calloc(1, sizeof(*remote));
+	int err = remote ? device_call(fd, command, arg) : -ENOMEM;
+
+	if (err) {
+		free(remote);
+		close_device(fd);
+		return err;
+	}
+
+	pool_init(&remote->pool, config, &remote_engine);
+	memcpy(remote->pool.name, arg->name, sizeof(arg->name));
+	remote->pool.attached = command == KPOOL_IOC_ATTACH;
+	remote->pool.offloaded = remote->pool.attached || config->workers == KPOOL_WORKERS_KTHREAD;
+	remote->fd = fd;
+	mutex_init(&remote->submit_lock);
+	spin_init(&remote->runners_lock);
+	INIT_LIST_HEAD(&remote->runners);
+	if (remote->pool.offloaded && arg->may_submit)
+		ring_open(remote);
+	host_init(&remote->host, &remote->pool, &host_ops);
+	*host = &remote->host;
+	return 0;
+}
+
+int kernel_create(int fd, const struct kpool_config *config, struct host **host,
+		  struct kpool_error *why)
+{
+	struct kpool_ioc_bind arg = {
+		.size = sizeof(arg),
+		.flags = KPOOL_BIND_MANAGED,
+		.workers = config->workers,
+		.nice = config->nice,
+		.cpus_size = config->cpus ? min_t(size_t, config->cpus_size, UINT_MAX) : 0,
+		.cpus = to_u64(config->cpus),
+	};
+	int err;
+
+	if (config_has_state_hooks(config))
+		arg.flags |= KPOOL_BIND_ANNOUNCE;
+	snprintf(arg.name, sizeof(arg.name), "%s", config->name ? config->name : "");
+	config_to_values(config, KPOOL_ALL_FIELDS, &arg.settings);
+
+	err = bind_pool(fd, KPOOL_IOC_CREATE, &arg, config, host);
+	return err ? explain(why, err, "%s", arg.why.text[0] ? arg.why.text : strerror(-err)) : 0;
+}
+
+int kernel_attach(int fd, const char *name, struct host **host, bool *may_submit)
+{
+	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
+	struct kpool_ioc_bind arg = { .size = sizeof(arg), .flags = KPOOL_BIND_MANAGED };
+	int err;
+
+	/* No pool's name is long enough to match one that this cuts short. */
+	snprintf(arg.name, sizeof(arg.name), "%s", name);
+	err = bind_pool(fd, KPOOL_IOC_ATTACH, &arg, &defaults, host);
+	if (err)
+		return err;
+
+	(*host)->pool->operations_only = true;
+	*may_submit = arg.may_submit;
+	return 0;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The engine's calls, each as one ioctl. */
+#include <sys/ioctl.h>
+
+#include "core/config.h"
+#include "remote.h"
+
+/* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
+#define TASK_PATIENCE_NS (10 * NSEC_PER_MSEC)
+
+int device_call(int fd, unsigned long command, void *arg)
+{
+	int ret = ioctl(fd, command, arg);
+
+	return ret < 0 ? -errno : ret;
+}
+
+static int call(struct kpool *pool, unsigned long command, void *arg)
+{
+	return device_call(remote_of(pool, pool)->fd, command, arg);
+}
+
+static int call_for_duty(struct kpool *pool, unsigned long command, void *arg,
+			 const struct kpool_duty *duty, struct runner *claim)
+{
+	int ret = call(pool, command, arg);
+
+	return ret < 0 ? ret : runner_adopt(remote_of(pool, pool), claim, duty);
+}
+
+static void describe(struct kpool *pool, const struct kpool_task *task,
+		     struct kpool_ioc_submit *arg)
+{
+	*arg = (struct kpool_ioc_submit){
+		.size = sizeof(*arg),
+		.flags = task->priv.flags & TASK_MUST_END ? KPOOL_SUBMIT_MUST_END : 0,
+		.tag = to_u64(task),
+		.priority = task->priv.priority,
+		.schedule = task->priv.schedule,
+		.queue_timeout_ns = task_queue_timeout(task),
+		.run_timeout_ns = task_run_timeout(task),
+		.label = to_u64(task->label),
+	};
+	if (pool->offloaded)
+		arg->op = task->priv.op;
+	if (task->priv.schedule) {
+		arg->delay_ns = task->priv.tick;
+		arg->period_ns = task->priv.period;
+	}
+}
+
+static int remote_submit(struct kpool *pool, struct kpool_task *task, struct submission *sub,
+			 struct runner *claim)
+{
+	struct remote_pool *remote = remote_of(pool, pool);
+	struct kpool_ioc_submit arg;
+	int ret;
+
+	describe(pool, task, &arg);
+	arg.flags |= sub->flags;
+	/* A ring can neither block nor run a task, and says so before anything has happened. */
+	ret = remote->has_ring ? ring_submit(remote, &arg) : -EAGAIN;
+	if (ret != -EAGAIN)
+		return ret;
+
+	arg.patience_ns = current_frame() ? TASK_PATIENCE_NS : 0;
+	arg.waited_ns = sub->waited;
+	do
+		ret = call_for_duty(pool, KPOOL_IOC_SUBMIT, &arg, &arg.duty, claim);
+	while (ret == -EINTR && !kpool_interrupted());
+	sub->waited = arg.waited_ns;
+	return ret;
+}
+
+/* Without the memory, the caller submits them one by one. */
+static unsigned int remote_enqueue(struct kpool *pool, struct kpool_task *const *tasks,
+				   unsigned int count)
+{
+	struct kpool_ioc_submit *args = reallocarray(NULL, count, sizeof(*args));
+	struct kpool_ioc_batch batch = { sizeof(batch), count, to_u64(args) };
+	unsigned int i;
+	int ret;
+
+	if (!args)
+		return 0;
+
+	for (i = 0; i < count; i++)
+		describe(pool, tasks[i], &args[i]);
+	ret = call(pool, KPOOL_IOC_BATCH, &batch);
+	free(args);
+	return max(ret, 0);
+}
+
+static int remote_cancel(struct kpool *pool, struct kpool_task *task, unsigned int flags,
+			 struct runner *claim)
+{
+	struct kpool_ioc_cancel arg = { .size = sizeof(arg), .flags = flags, .tag = to_u64(task) };
+	int ret = call_for_duty(pool, KPOOL_IOC_CANCEL, &arg, &arg.duty, claim);
+
+	if (ret > 0 && (flags & KPOOL_CANCEL_INTERRUPT))
+		deliver_interrupts(remote_of(pool, pool));
+	return ret;
+}
+
+static int remote_next_chore(struct kpool *pool, unsigned int kinds, struct runner *claim)
+{
+	struct remote_pool *remote = remote_of(pool, pool);
+	struct kpool_ioc_duty arg = { .size = sizeof(arg), .kinds = kinds };
+	int duty;
+
+	/* Only the service thread asks for END. */
+	if (kinds & KPOOL_DUTY_BIT(END)) {
+		if (remote->has_ring && ring_reap(remote, &arg.duty))
+			return runner_adopt(remote, claim, &arg.duty);
+		arg.kinds |= KPOOL_DUTY_BIT(INTERRUPT);
+	}
+	while ((duty = call_for_duty(pool, KPOOL_IOC_NEXT, &arg, &arg.duty, claim)) ==
+	       KPOOL_DUTY_INTERRUPT)
+		deliver_interrupts(remote);
+	return duty;
+}
+
+static int remote_prestart(struct kpool *pool, struct runner *claim)
+{
+	struct kpool_ioc_duty arg = { .size = sizeof(arg) };
+
+	return call_for_duty(pool, KPOOL_IOC_PRESTART, &arg, &arg.duty, claim);
+}
+
+static void remote_finish(struct kpool *pool, struct runner *claim)
+{
+	struct kpool_ioc_duty arg = {
+		.size = sizeof(arg),
+		.duty = { .id = claim->id, .tag = to_u64(claim->task) },
+	};
+
+	runner_conclude(remote_of(pool, pool), claim);
+	call(pool, KPOOL_IOC_FINISH, &arg);
+}
+
+static int step(struct kpool *pool, struct worker *worker, enum kpool_step what)
+{
+	struct kpool_ioc_worker arg = { sizeof(arg), what, { .id = worker->runner.id } };
+
+	runner_conclude(remote_of(pool, pool), &worker->runner);
+	return call_for_duty(pool, KPOOL_IOC_WORKER, &arg, &arg.duty, &worker->runner);
+}
+
+static int remote_worker_start(struct kpool *pool, struct worker *worker, struct runner *claim)
+{
+	worker->runner.id = claim->id;
+	return step(pool, worker, KPOOL_STEP_START);
+}
+
+/* After -EINTR the caller asks again. Any other error means that the device is gone. */
+static int remote_worker_next(struct kpool *pool, struct worker *worker, bool repeat)
+{
+	int duty = step(pool, worker, repeat ? KPOOL_STEP_REPEAT : KPOOL_STEP_NEXT);
+
+	return duty < 0 && duty != -EINTR ? KPOOL_DUTY_NONE : duty;
+}
+
+static void remote_worker_exit(struct kpool *pool, struct worker *worker)
+{
+	step(pool, worker, KPOOL_STEP_EXIT);
+}
+
+static int remote_shutdown(struct kpool *pool, unsigned int flags)
+{
+	struct kpool_ioc_shutdown arg = { sizeof(arg), flags };
+	int ret = call(pool, KPOOL_IOC_SHUTDOWN, &arg);
+
+	/* The service thread would do it too, but only after this has returned. */
+	if (ret >= 0 && (flags & KPOOL_SHUTDOWN_NOW))
+		deliver_interrupts(remote_of(pool, pool));
+	return ret;
+}
+
+static int remote_wait(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
+		       s64 deadline)
+{
+	struct kpool_ioc_wait arg = { sizeof(arg), what, to_u64(task), time_until(deadline) };
+	int ret;
+
+	do
+		ret = call(pool, KPOOL_IOC_WAIT, &arg);
+	while (ret == -EINTR);
+	return ret;
+}
+
+static int remote_reconfigure(struct kpool *pool, const struct kpool_values *values,
+			      struct kpool_error *why)
+{
+	struct kpool_ioc_reconfigure arg = { .size = sizeof(arg), .settings = *values };
+	int err = call(pool, KPOOL_IOC_RECONFIGURE, &arg);
+
+	return err ? explain(why, err, "%s", arg.why.text[0] ? arg.why.text : strerror(-err)) : 0;
+}
+
+static int remote_query(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values)
+{
+	struct kpool_ioc_query arg = { .size = sizeof(arg) };
+	int err = call(pool, KPOOL_IOC_QUERY, &arg);
+
+	if (!err && stats)
+		*stats = arg.stats;
+	if (!err && values)
+		*values = arg.settings;
+	return err;
+}
+
+const struct engine remote_engine = {
+	.submit = remote_submit,
+	.enqueue = remote_enqueue,
+	.cancel = remote_cancel,
+	.next_chore = remote_next_chore,
+	.prestart = remote_prestart,
+	.finish = remote_finish,
+	.worker_start = remote_worker_start,
+	.worker_next = remote_worker_next,
+	.worker_exit = remote_worker_exit,
+	.shutdown = remote_shutdown,
+	.wait = remote_wait,
+	.reconfigure = remote_reconfigure,
+	.query = remote_query,
+};

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The kernel's types, arithmetic and atomics, as far as the shared sources use them. */
+#ifndef KPOOL_PORT_BASICS_H
+#define KPOOL_PORT_BASICS_H
+
+#include <kpool.h>
+
+typedef __s32 s32;
+typedef __u32 u32;
+typedef __s64 s64;
+typedef __u64 u64;
+
+#define NSEC_PER_USEC 1000LL
+#define NSEC_PER_MSEC 1000000LL
+#define NSEC_PER_SEC 1000000000LL
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define noinline __attribute__((__noinline__))
+#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#define __cleanup(function) __attribute__((__cleanup__(function)))
+/* Two lines, because processors fetch them in pairs. */
+#define ____cacheline_aligned __attribute__((__aligned__(128)))
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define div64_s64(dividend, divisor) ((dividend) / (divisor))
+
+#define pick(a, comparison, b) \
+	({ \
+		__auto_type one = (a); \
+		__auto_type other = (b); \
+		one comparison other ? one : other; \
+	})
+#define min(a, b) pick(a, <, b)
+#define max(a, b) pick(a, >, b)
+#define min_t(type, a, b) min((type)(a), (type)(b))
+#define max_t(type, a, b) max((type)(a), (type)(b))
+#define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
+#define swap(a, b) \
+	do { \
+		__auto_type kept = (a); \
+		(a) = (b); \
+		(b) = kept; \
+	} while (0)
+
+#define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
+#define cmpxchg(pointer, old, value) __sync_val_compare_and_swap(pointer, old, value)
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+#define atomic_read(atomic) READ_ONCE((atomic)->counter)
+#define atomic_set(atomic, value) WRITE_ONCE((atomic)->counter, value)
+#define atomic_add(value, atomic) __atomic_add_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
+#define atomic_sub(value, atomic) __atomic_sub_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
+#define atomic_dec_and_test(atomic) (atomic_sub(1, atomic) == 0)
+
+#endif
