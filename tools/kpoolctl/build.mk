@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+kpoolctl-cppflags := -DKPOOL_VERSION=$(VERSION)
+kpoolctl-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/kpoolctl/*.c tools/kpoolctl/*/*.c))
+
+$(kpoolctl-objs): KPOOL_CPPFLAGS += $(kpoolctl-cppflags)
+LINT_CPPFLAGS += $(kpoolctl-cppflags)
+
+all: $(O)/kpoolctl
+$(O)/kpoolctl: private LIBS := -lsmartcols
+$(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
+	$(link)
+
+.PHONY: install-kpoolctl
+install: install-kpoolctl
+install-kpoolctl: $(O)/kpoolctl
+	install -Dm755 -t $(DESTDIR)$(PREFIX)/bin $<

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What every command uses. A new command is one file and a line in main.c's table. */
+#ifndef KPOOLCTL_H
+#define KPOOLCTL_H
+
+#include <getopt.h>
+#include <stdlib.h>
+
+#include <kpool.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+
+#define EXIT_USAGE 2
+
+struct command {
+	const char *name;
+	const char *synopsis;
+	const char *summary;
+	const char *help; /* details, options and examples */
+	int (*run)(int argc, char **argv); /* returns the exit status */
+};
+
+extern const struct command hash_command, list_command, show_command, set_command, shutdown_command;
+
+/* Every command's options include this one. */
+#define HELP_OPTION "help", no_argument, NULL, 'h'
+
+/* As getopt_long(), but --help and mistakes end the program. */
+int next_option(int argc, char **argv, const struct option *options);
+/* Returns the one argument after the options, or ends the program. */
+const char *only_argument(int argc, char **argv, const char *what);
+_Noreturn __printf(1, 2) void usage_error(const char *format, ...);
+
+/* A line on the standard error, from any thread. Control characters come out as escapes. */
+__printf(1, 2) void say(const char *format, ...);
+/* A last line on the terminal, which the next one replaces. say() hides it. */
+void show_status(const char *text);
+void hide_status(void);
+
+/* Passes on what an allocator returned, or ends the program. */
+void *must(void *allocated);
+
+#endif

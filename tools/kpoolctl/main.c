@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Finds the command, and gives all of them the same options, help and exit. */
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kpoolctl.h"
+
+#define QUOTE(text) #text
+#define STRINGIFY(macro) QUOTE(macro)
+
+static const struct command *const commands[] = {
+	&hash_command, &list_command, &show_command, &set_command, &shutdown_command,
+};
+
+static const struct command *current;
+
+static _Noreturn void finish(int status)
+{
+	if (fflush(stdout) || ferror(stdout)) {
+		say("cannot write to the standard output: %s", strerror(errno));
+		status = EXIT_FAILURE;
+	}
+	exit(status);
+}
+
+static void print_overview(void)
+{
+	puts("usage: kpoolctl COMMAND [ARGUMENT...]\n"
+	     "\n"
+	     "Runs work on kpool's thread pools, and inspects and retunes them while they run.\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	puts("\n"
+	     "Examples:\n"
+	     "  kpoolctl hash /usr/include\n"
+	     "  kpoolctl set system core_size=4 max_size=16\n"
+	     "  kpoolctl set --help\n"
+	     "  kpoolctl --version");
+}
+
+static _Noreturn void help(void)
+{
+	if (current)
+		printf("usage: kpoolctl %s %s\n\n%s\n%s", current->name, current->synopsis,
+		       current->summary, current->help);
+	else
+		print_overview();
+	finish(EXIT_SUCCESS);
+}
+
+void usage_error(const char *format, ...)
+{
+	char mistake[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(mistake, sizeof(mistake), format, args);
+	va_end(args);
+	if (current)
+		say("%s; see 'kpoolctl %s --help'", mistake, current->name);
+	else
+		say("%s; see 'kpoolctl --help'", mistake);
+	exit(EXIT_USAGE);
+}
+
+int next_option(int argc, char **argv, const struct option *options)
+{
+	int before = optind;
+	int option = getopt_long(argc, argv, ":h", options, NULL);
+
+	if (option == 'h')
+		help();
+	if (option == ':')
+		usage_error("option '%s' needs a value", argv[optind - 1]);
+	if (option != '?')
+		return option;
+	/* Within a cluster such as -xy, optind has not passed the culprit yet. */
+	if (optind > before && !strncmp(argv[optind - 1], "--", 2))
+		usage_error("unknown option '%s'", argv[optind - 1]);
+	usage_error("unknown option '-%c'", optopt);
+}
+
+const char *only_argument(int argc, char **argv, const char *what)
+{
+	if (optind == argc)
+		usage_error("%s is missing", what);
+	if (optind + 1 < argc)
+		usage_error("unexpected argument '%s'", argv[optind + 1]);
+	return argv[optind];
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i]->name))
+			return commands[i];
+	usage_error("unknown command '%s'", name);
+}
+
+/* Else a file would take a closed stream's number. Reads and writes still give EBADF. */
+static void plug_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+			exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	plug_closed_streams();
+	setlocale(LC_CTYPE, "");
+
+	if (argc < 2)
+		usage_error("a command is missing");
+	if (!strcmp(argv[1], "--version")) {
+		puts("kpoolctl " STRINGIFY(KPOOL_VERSION));
+		finish(EXIT_SUCCESS);
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		if (argc > 2)
+			current = find_command(argv[2]);
+		help();
+	}
+	current = find_command(argv[1]);
+	finish(current->run(argc - 1, argv + 1));
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Finding the pools of this machine. Functions that fail have said why, unless noted. */
+#ifndef KPOOLCTL_POOLS_H
+#define KPOOLCTL_POOLS_H
+
+#include "kpoolctl.h"
+
+struct pool_names {
+	char **name; /* sorted, with IDs in numerical order */
+	size_t count;
+};
+
+bool is_glob(const char *pattern);
+
+/* @pattern: a full name, a name without its @ID that only one pool has, or a glob of either. */
+bool find_pools(const char *pattern, struct pool_names *found);
+void free_pool_names(struct pool_names *names);
+
+/* Says why kpool_open() gave @err. */
+void say_cannot_open(const char *name, int err);
+/* These two return NULL on failure. The second takes a pattern that must match one pool. */
+struct kpool *open_pool(const char *name);
+struct kpool *open_only_pool(const char *pattern);
+
+#endif
