@@ -71,6 +71,20 @@ descriptors_stay_bounded_behind_busy_workers() {
 	reference tree | cmp - <(sed 1d bg.out)
 }
 
+# With 16 descriptors the walk has closed "tree" by the time that it waits at the gates.
+a_directory_that_is_moved_away_does_not_lead_the_walk_astray() {
+	mkdir -p tree/a/b/c elsewhere
+	touch tree/z elsewhere/z
+	make_gates tree/a/b/c/{1..9}
+	start prlimit --nofile=16 kpoolctl hash --max 1 tree
+	wait_until holds_open 'tree/a/b/c/*' 1
+	mv tree/a elsewhere
+	open_gates elsewhere/a/b/c/*
+	expect_exit 1
+	expect_eq "kpoolctl: cannot read 'tree': Stale file handle" "$(<bg.err)"
+	expect_eq "$(printf 'tree/a/b/c/%d\n' {1..9})" "$(cut -c 67- bg.out)"
+}
+
 a_huge_file_does_not_hold_up_those_behind_it() {
 	make_tree tree 1000
 	make_gates first last
@@ -85,4 +99,5 @@ a_huge_file_does_not_hold_up_those_behind_it() {
 tap_run a_tree_may_be_deeper_than_path_max_and_the_descriptor_limit \
 	inherited_descriptors_may_fill_most_of_the_table \
 	a_directory_may_hold_more_names_than_are_kept_in_memory \
+	a_directory_that_is_moved_away_does_not_lead_the_walk_astray \
 	descriptors_stay_bounded_behind_busy_workers a_huge_file_does_not_hold_up_those_behind_it

@@ -9,7 +9,7 @@
 #include <kpool.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#define __printf(string, first) __attribute((format(printf, string, first)))
 
 #define EXIT_USAGE 2
 

@@ -14,7 +14,7 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&hash_command, &list_command, &show_command, &set_command, &shutdown_command,
+	&hash_command, &list_command, &show_command, &set_command, &shutdown_command, NULL,
 };
 
 static const struct command *current;
@@ -33,7 +33,7 @@ static void print_overview(void)
 	puts("usage: kpoolctl COMMAND [ARGUMENT...]\n"
 	     "\n"
 	     "Runs work on kpool's thread pools, and inspects and retunes them while they run.\n");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	puts("\n"
 	     "Examples:\n"
@@ -96,7 +96,7 @@ const char *only_argument(int argc, char **argv, const char *what)
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		if (!strcmp(name, commands[i]->name))
 			return commands[i];
 	usage_error("unknown command '%s'", name);

@@ -67,7 +67,7 @@ static void print_change(const char *name, const struct change *change,
 	}
 }
 
-static bool retune(const char *name, const struct change *change)
+static bool apply_change(const char *name, const struct change *change)
 {
 	struct kpool_config old = KPOOL_CONFIG_INIT;
 	struct kpool *pool = open_pool(name);
@@ -89,7 +89,7 @@ static bool retune(const char *name, const struct change *change)
 	if (err == -EINVAL)
 		suggest_cure(change, &old, cure, sizeof(cure));
 	else if (err == -EPERM)
-		strcpy(cure, "; run this as root");
+		snprintf(cure, sizeof(cure), "; run this as root");
 	say("cannot retune '%s': %s%s", name, why.text[0] ? why.text : strerror(-err), cure);
 	return false;
 }
@@ -112,7 +112,7 @@ static int set(int argc, char **argv)
 	if (!find_pools(argv[optind], &names))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < names.count; i++)
-		if (!retune(names.name[i], &change))
+		if (!apply_change(names.name[i], &change))
 			status = EXIT_FAILURE;
 	free_pool_names(&names);
 	return status;
