@@ -6,8 +6,6 @@
 #	$(O)/selftests/DIR/NAME: LIBS += -lz
 #	selftests: $(O)/some/other/program
 
-ifndef selftest-programs
-
 KSELFTEST ?= $(shell tools/kernel source)/tools/testing/selftests
 SELFTEST_CPPFLAGS = -Iselftests/lib -isystem $(KSELFTEST)
 LINT_CPPFLAGS += $(SELFTEST_CPPFLAGS)
@@ -40,5 +38,3 @@ $(selftest-core): $(O)/%: $(O)/obj/%.o \
 	$(link)
 
 include $(wildcard selftests/*/build.mk)
-
-endif
