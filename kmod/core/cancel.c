@@ -67,6 +67,7 @@ static int cancel_waiting(struct executor *ex, struct kpool_task *task, unsigned
 			  struct runner *claim)
 {
 	bool ending = task->priv.place == TASK_ENDING;
+	int result = ending ? task->priv.result : -ECANCELED;
 
 	if (flags & KPOOL_CANCEL_RUN)
 		return steal(ex, task, claim);
@@ -80,7 +81,11 @@ static int cancel_waiting(struct executor *ex, struct kpool_task *task, unsigned
 		return KPOOL_DUTY_KEEP;
 	}
 	ex->stats.cancelled += !ending;
-	duty_assign(ex, claim, KPOOL_DUTY_END, task, ending ? task->priv.result : -ECANCELED);
+	if (flags & EXEC_CANCEL_DEFER) {
+		task_end_later(ex, task, result);
+		return KPOOL_DUTY_NONE;
+	}
+	duty_assign(ex, claim, KPOOL_DUTY_END, task, result);
 	if (flags & KPOOL_CANCEL_SEAL)
 		seal(ex, claim);
 	return KPOOL_DUTY_END;

@@ -84,6 +84,17 @@ unsigned int pending_chores(struct executor *ex)
 	return chores;
 }
 
+/* The KPOOL_DUTY_BIT()s of the chores that are pending. */
+unsigned int exec_chores(struct executor *ex)
+{
+	unsigned int chores;
+
+	spin_take(&ex->out.lock);
+	chores = ex->chores;
+	spin_drop(&ex->out.lock);
+	return chores;
+}
+
 static int take_ending(struct executor *ex, struct runner *claim)
 {
 	struct kpool_task *task = first_task(&ex->ending);

@@ -144,6 +144,9 @@ struct submission {
 	s64 waited;
 };
 
+/* A task that has not begun ends as a chore, and exec_cancel() returns NONE. */
+#define EXEC_CANCEL_DEFER (1U << 16)
+
 /* With KPOOL_SHUTDOWN_NOW: whoever was reclaiming the queue is gone. */
 #define EXEC_SHUTDOWN_ABANDON (1U << 16)
 
@@ -173,6 +176,7 @@ void exec_worker_exit(struct executor *ex, struct worker *worker);
 int exec_prestart(struct executor *ex, struct runner *claim);
 
 /* duty.c */
+unsigned int exec_chores(struct executor *ex);
 int exec_next_chore(struct executor *ex, unsigned int kinds, struct runner *claim);
 void exec_finish(struct executor *ex, struct runner *claim);
 

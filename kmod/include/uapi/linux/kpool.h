@@ -238,7 +238,7 @@ struct kpool_ioc_bind {
 struct kpool_ioc_submit {
 	__u32 size;
 	__u32 flags;
-	__u64 tag; /* the caller's name for the task; not 0 */
+	__u64 tag; /* the caller's name for the task; 0, if unmanaged, for none */
 	struct kpool_op op;
 	__u32 priority;
 	__u32 schedule;
@@ -264,6 +264,10 @@ struct kpool_ioc_batch {
 #define KPOOL_CANCEL_KEEP (1U << 2) /* if it waits, hand it back; else leave it alone */
 #define KPOOL_CANCEL_RUN (1U << 3) /* if it is queued, the caller runs it; else leave it */
 
+/*
+ * An unmanaged client may set only INTERRUPT, and gets no duty: 0 if the task will
+ * end unrun with -ECANCELED, -EINPROGRESS if it has begun, or -ENOENT.
+ */
 struct kpool_ioc_cancel {
 	__u32 size;
 	__u32 flags;

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Giving a client its pool: a new one, or one that it may operate. */
+#include <linux/cred.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+#include <linux/user_namespace.h>
+
+#include "client.h"
+#include "core/config.h"
+
+static bool has_power(int capability)
+{
+	return ns_capable_noaudit(&init_user_ns, capability);
+}
+
+static int check_argument(struct kpool_ioc_bind *arg, u32 flags)
+{
+	memset(&arg->why, 0, sizeof(arg->why));
+	if (arg->flags & ~flags)
+		return explain(&arg->why, -EINVAL, "unknown flags %#x", arg->flags & ~flags);
+	if (strnlen(arg->name, sizeof(arg->name)) == sizeof(arg->name))
+		return explain(&arg->why, -ENAMETOOLONG, "the name has no end");
+	return 0;
+}
+
+/* Takes over the references to @instance and @quota. */
+static void bind(struct client *client, struct instance *instance, struct quota *quota,
+		 struct kpool_ioc_bind *arg)
+{
+	lockdep_assert_held(&client->lock);
+	mmgrab(current->mm);
+	client->mm = current->mm;
+	client->process = get_pid(task_tgid(current));
+	client->quota = quota;
+	client->managed = (arg->flags & KPOOL_BIND_MANAGED) ||
+			  (client->owner && instance->creator.lends_threads);
+	/* Pairs with client_check(). */
+	smp_store_release(&client->instance, instance);
+
+	arg->may_submit = client->may_submit;
+	strscpy_pad(arg->name, instance->local.pool.name, sizeof(arg->name));
+}
+
+/* Kthreads get no CPU and no priority that their creator could not have. */
+static int read_placement(const struct kpool_ioc_bind *arg, struct kpool_config *config,
+			  struct cpumask *cpus, struct kpool_error *why)
+{
+	size_t size = min_t(size_t, arg->cpus_size, cpumask_size());
+
+	if (!size)
+		cpumask_setall(cpus);
+	else if (copy_from_user(cpus, u64_to_user_ptr(arg->cpus), size))
+		return -EFAULT;
+	cpumask_and(cpus, cpus, current->cpus_ptr);
+	config->cpus = arg->workers == KPOOL_WORKERS_KTHREAD ? cpus : NULL;
+
+	config->nice = arg->nice == KPOOL_INHERIT_NICE ? task_nice(current) : arg->nice;
+	if (config->cpus && config->nice < task_nice(current) && !has_power(CAP_SYS_NICE))
+		return explain(why, -EACCES, "this process may not lower its nice value to %d",
+			       config->nice);
+	return 0;
+}
+
+static int read_config(struct kpool_ioc_bind *arg, struct kpool_config *config,
+		       struct cpumask *cpus)
+{
+	struct kpool_config given = KPOOL_CONFIG_INIT;
+	int err;
+
+	given.name = arg->name[0] ? arg->name : NULL;
+	given.workers = arg->workers;
+	err = config_from_values(&given, &arg->settings, &arg->why);
+	if (!err)
+		err = read_placement(arg, &given, cpus, &arg->why);
+	return err ?: config_resolve(&given, config, &arg->why);
+}
+
+static int create(struct client *client, const struct kpool_config *config,
+		  struct kpool_ioc_bind *arg)
+{
+	struct creator creator = {
+		.process = task_tgid(current),
+		.quota = quota_of_current(),
+		.uid = current_euid(),
+		.gid = current_egid(),
+		.lends_threads = config->workers == KPOOL_WORKERS_PROCESS,
+		.hears_states = arg->flags & KPOOL_BIND_ANNOUNCE,
+	};
+	struct instance *instance = ERR_PTR(-EISCONN);
+
+	if (IS_ERR(creator.quota))
+		return (int)PTR_ERR(creator.quota);
+
+	mutex_lock(&client->lock);
+	if (!client->instance)
+		instance = instance_create(config, &creator, &arg->why);
+	if (!IS_ERR(instance)) {
+		get_device(&instance->dev);
+		client->owner = true;
+		client->may_submit = true;
+		bind(client, instance, creator.quota, arg);
+	}
+	mutex_unlock(&client->lock);
+
+	if (IS_ERR(instance))
+		quota_put(creator.quota);
+	return PTR_ERR_OR_ZERO(instance);
+}
+
+int client_create(struct client *client, struct kpool_ioc_bind *arg)
+{
+	struct kpool_config config;
+	cpumask_var_t cpus;
+	int err;
+
+	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_ANNOUNCE);
+	if (err)
+		return err;
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+
+	err = read_config(arg, &config, cpus) ?: create(client, &config, arg);
+	free_cpumask_var(cpus);
+	if (!err)
+		patrol_add(client);
+	return err;
+}
+
+int client_attach(struct client *client, struct kpool_ioc_bind *arg)
+{
+	struct instance *instance;
+	int err;
+
+	err = check_argument(arg, KPOOL_BIND_MANAGED);
+	if (err)
+		return err;
+	instance = instance_find(arg->name);
+	if (!instance)
+		return -ENOENT;
+
+	mutex_lock(&client->lock);
+	if (client->instance)
+		err = -EISCONN;
+	else if (!(instance->creator.process && uid_eq(instance->creator.uid, current_euid())) &&
+		 !has_power(CAP_SYS_ADMIN))
+		err = -EPERM;
+	if (!err) {
+		client->may_submit = instance->local.pool.permanent;
+		bind(client, instance, NULL, arg);
+	}
+	mutex_unlock(&client->lock);
+
+	if (err)
+		instance_put(instance);
+	else if (client->may_submit)
+		patrol_add(client);
+	return err;
+}

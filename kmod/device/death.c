@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * A client dies with its address space, and takes its pool along. The release of
+ * its file cannot be the signal: ring commands hold the file, and so may a child.
+ * So an exit or exec is caught when it closes the descriptor, and a patrol finds
+ * the rest: a descriptor that stayed open, and, on kernels that cannot cancel
+ * commands, a ring or a task that is waiting for ours.
+ */
+#include <linux/mm_types.h>
+#include <linux/sched/signal.h>
+
+#include "client.h"
+
+#define PATROL_INTERVAL (HZ / 4)
+
+static DEFINE_MUTEX(patrol_lock);
+static LIST_HEAD(patrolled);
+static struct delayed_work patrol;
+
+/* Nobody is left to hear of this ticket, so its command goes at once. */
+static void abandon(struct ticket *ticket)
+{
+	ticket->unheard = true;
+	if (ticket->cmd)
+		uring_post(ticket, -ECANCELED);
+	if (ticket->state == TICKET_READY || ticket->state == TICKET_DELIVERED)
+		ticket_close_locked(ticket);
+	else
+		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
+}
+
+/* Never waits for a worker: one may be stuck on a dead disk. */
+void client_die(struct client *client)
+{
+	struct ticket *ticket, *next;
+	bool was_dead;
+
+	mutex_lock(&client->lock);
+	was_dead = client->dead;
+	WRITE_ONCE(client->dead, true);
+	if (!was_dead && client->owner)
+		exec_shutdown(client_exec(client), KPOOL_SHUTDOWN_NOW | EXEC_SHUTDOWN_ABANDON);
+	if (!was_dead) {
+		list_for_each_entry_safe(ticket, next, &client->tickets, node) {
+			abandon(ticket);
+			cond_resched();
+		}
+	}
+	mutex_unlock(&client->lock);
+	if (was_dead)
+		return;
+
+	client_recall_loans(client);
+	if (client->owner)
+		instance_release(client->instance);
+	wake_up_all(&client->wait);
+}
+
+/* Every close() comes here, of a duplicate or in a child too. */
+void client_flushed(struct client *client)
+{
+	/* Pairs with bind(). */
+	if (!smp_load_acquire(&client->instance) || task_tgid(current) != client->process)
+		return;
+
+	if ((current->in_execve && current->mm != client->mm) ||
+	    ((current->flags & PF_EXITING) && !atomic_read(&current->signal->live)))
+		client_die(client);
+}
+
+static void free_stranded_commands(struct client *client)
+{
+	struct ticket *ticket, *next;
+
+	mutex_lock(&client->lock);
+	list_for_each_entry_safe(ticket, next, &client->tickets, node) {
+		if (ticket->cmd && uring_cmd_is_stranded(ticket->cmd))
+			abandon(ticket);
+		cond_resched();
+	}
+	mutex_unlock(&client->lock);
+}
+
+static void make_round(struct work_struct *work)
+{
+	struct client *client;
+
+	mutex_lock(&patrol_lock);
+	list_for_each_entry(client, &patrolled, patrolled) {
+		if (!atomic_read(&client->mm->mm_users))
+			client_die(client);
+		else if (!URING_CANCELS_COMMANDS && !client_lends(client))
+			free_stranded_commands(client);
+	}
+	if (!list_empty(&patrolled))
+		queue_delayed_work(kpool_wq, &patrol, PATROL_INTERVAL);
+	mutex_unlock(&patrol_lock);
+}
+
+void patrol_add(struct client *client)
+{
+	mutex_lock(&patrol_lock);
+	list_add(&client->patrolled, &patrolled);
+	queue_delayed_work(kpool_wq, &patrol, PATROL_INTERVAL);
+	mutex_unlock(&patrol_lock);
+}
+
+void patrol_remove(struct client *client)
+{
+	mutex_lock(&patrol_lock);
+	list_del(&client->patrolled);
+	mutex_unlock(&patrol_lock);
+}
+
+/* Where no task can be waiting for the patrol, it never wakes an idle CPU. */
+void patrol_init(void)
+{
+	if (URING_CANCELS_COMMANDS)
+		INIT_DEFERRABLE_WORK(&patrol, make_round);
+	else
+		INIT_DELAYED_WORK(&patrol, make_round);
+}
+
+void patrol_exit(void)
+{
+	cancel_delayed_work_sync(&patrol);
+}

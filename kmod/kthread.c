@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The thread factory for kthreads. */
+#include <linux/freezer.h>
+#include <linux/kthread.h>
+
+#include "instance.h"
+#include "ops/ops.h"
+
+struct pool_kthread {
+	struct thread_body body;
+	struct instance *instance;
+	struct spawn *spawn;
+	struct task_struct *task;
+	struct work_struct join;
+};
+
+/* Within what the calling kthread's cpuset allows, which is what it has after joining one. */
+void kthread_take_place(struct instance *instance)
+{
+	cpumask_var_t cpus;
+
+	set_user_nice(current, instance->nice);
+	if (cpumask_subset(current->cpus_ptr, &instance->cpus) ||
+	    !alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return;
+
+	if (cpumask_and(cpus, current->cpus_ptr, &instance->cpus))
+		set_cpus_allowed_ptr(current, cpus);
+	free_cpumask_var(cpus);
+}
+
+/* A thread that has said goodbye is still in the module's text until it is joined. */
+static void join(struct work_struct *work)
+{
+	struct pool_kthread *thread = container_of(work, struct pool_kthread, join);
+
+	kthread_stop(thread->task);
+	put_task_struct(thread->task);
+	quota_uncharge(thread->instance->creator.quota, QUOTA_WORKERS);
+	instance_drop_user(thread->instance);
+	kfree(thread);
+}
+
+static void run(struct thread_body *body)
+{
+	struct pool_kthread *thread = container_of(body, struct pool_kthread, body);
+
+	kthread_take_place(thread->instance);
+	/* A module's task may hold locks across a sleep; an operation may not. */
+	if (thread->instance->creator.process)
+		set_freezable();
+	pool_work(thread->spawn);
+	queue_work(kpool_wq, &thread->join);
+}
+
+int host_start_thread(struct kpool *pool, struct spawn *spawn)
+{
+	struct instance *instance = instance_of(pool);
+	struct pool_kthread *thread;
+	struct task_struct *task;
+	int err;
+
+	err = quota_charge(instance->creator.quota, QUOTA_WORKERS);
+	if (err)
+		return err;
+
+	thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
+	task = thread ? thread_create(&thread->body, pool->name) : ERR_PTR(-ENOMEM);
+	if (IS_ERR(task)) {
+		kfree(thread);
+		quota_uncharge(instance->creator.quota, QUOTA_WORKERS);
+		return (int)PTR_ERR(task);
+	}
+
+	thread->body.run = run;
+	thread->instance = instance;
+	thread->spawn = spawn;
+	thread->task = get_task_struct(task);
+	INIT_WORK(&thread->join, join);
+	refcount_inc(&instance->users);
+	wake_up_process(task);
+	return 0;
+}
+
+void host_worker_idle(struct kpool *pool, struct worker *worker)
+{
+	thread_clear_interrupt();
+	cgroup_leave(instance_of(pool), worker);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * A kthread works inside the cgroups of its pool's creator, the only way to obey
+ * their CPU quota, cpuset and I/O limits. But the freezer counts a kthread without
+ * ever freezing it, and a cgroup with one in it cannot be removed. So it leaves
+ * when it has had nothing to do for a moment, and for as long as a freeze lasts.
+ * Moving takes milliseconds, which is why it does not leave after every job.
+ */
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+
+#include "ops.h"
+
+#define PATIENCE_NS (100 * NSEC_PER_MSEC)
+
+static struct task_struct *live_thread_of(struct pid *process)
+{
+	struct task_struct *leader = pid_task(process, PIDTYPE_TGID);
+	struct task_struct *thread;
+
+	if (!leader)
+		return NULL;
+	for_each_thread(leader, thread) {
+		if (!(READ_ONCE(thread->flags) & PF_EXITING))
+			return thread;
+	}
+	return NULL;
+}
+
+static bool shares_cgroups(struct task_struct *task)
+{
+	return rcu_access_pointer(task->cgroups) == rcu_access_pointer(current->cgroups);
+}
+
+/* Puts @task's reference. */
+static int move_beside(struct task_struct *task, struct instance *instance)
+{
+	int err = cgroup_attach_task_all(task, current);
+
+	put_task_struct(task);
+	kthread_take_place(instance);
+	return err;
+}
+
+/* A worker has patience exactly while it is in the creator's cgroups. */
+void cgroup_leave(struct instance *instance, struct worker *worker)
+{
+	struct task_struct *kthreadd;
+
+	if (!worker->patience)
+		return;
+
+	rcu_read_lock();
+	kthreadd = get_task_struct(rcu_dereference(current->real_parent));
+	rcu_read_unlock();
+	if (!move_beside(kthreadd, instance))
+		worker->patience = 0;
+}
+
+/* Returns 0 when in place, -EAGAIN during a freeze, or why the job must not run. */
+static int try_join(struct instance *instance, struct worker *worker)
+{
+	struct task_struct *creator;
+	int err = 0;
+
+	rcu_read_lock();
+	creator = live_thread_of(instance->creator.process);
+	if (!creator)
+		err = -ECANCELED;
+	else if (test_bit(CGRP_FREEZE, &task_dfl_cgroup(creator)->flags))
+		err = -EAGAIN;
+	creator = err || shares_cgroups(creator) ? NULL : get_task_struct(creator);
+	rcu_read_unlock();
+	if (!creator)
+		return err;
+
+	worker->patience = PATIENCE_NS;
+	return move_beside(creator, instance);
+}
+
+/* Cheap if there is nothing to do. A module's pool joins no one. */
+int cgroup_join(struct instance *instance, struct worker *worker)
+{
+	int err;
+
+	if (!instance->creator.process)
+		return 0;
+
+	while ((err = try_join(instance, worker)) == -EAGAIN) {
+		cgroup_leave(instance, worker);
+		err = kpool_sleep(PATIENCE_NS);
+		if (err)
+			break;
+	}
+	return err;
+}

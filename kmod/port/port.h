@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The port: all that core/ and api/ may use. This one is the kernel's, and says
+ * what each name must do; ulib/port/port.h gives the same names to a process.
+ * Lists, atomics, mutexes and arithmetic keep their kernel names in both.
+ */
+#ifndef KPOOL_PORT_H
+#define KPOOL_PORT_H
+
+#include <linux/atomic.h>
+#include <linux/completion.h>
+#include <linux/export.h>
+#include <linux/kernel.h>
+#include <linux/kpool.h>
+#include <linux/math64.h>
+#include <linux/mutex.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/string.h>
+#include <linux/timekeeping.h>
+
+#include "compat.h"
+
+#define PORT_ENGINE KPOOL_ENGINE_KERNEL
+/* Callbacks inside submits and waits. A kernel stack has room for no more. */
+#define PORT_MAX_NESTING 1
+#define PORT_EXPORT(symbol) EXPORT_SYMBOL_GPL(symbol)
+
+#define mem_alloc(size) kmalloc(size, GFP_KERNEL)
+#define mem_free(memory) kfree(memory)
+#define usable_cpus() num_online_cpus()
+#define mutex_assert_held(mutex) lockdep_assert_held(mutex)
+
+static inline s64 clock_now(void)
+{
+	return ktime_get_ns();
+}
+
+/* Safe in any context. Nested ones are dropped in reverse order. */
+#define spin_init(spin) spin_lock_init(&(spin)->lock)
+#define spin_assert_held(spin) lockdep_assert_held(&(spin)->lock)
+
+static inline void spin_take(struct kpool_spinlock *spin)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&spin->lock, flags);
+	spin->flags = flags;
+	/* Holds of these locks span functions, which sparse cannot follow. */
+	__release(&spin->lock);
+}
+
+static inline void spin_drop(struct kpool_spinlock *spin)
+{
+	__acquire(&spin->lock);
+	spin_unlock_irqrestore(&spin->lock, spin->flags);
+}
+
+/* A deadline is a time on clock_now(); 0 polls. Returns 0, -ETIMEDOUT or -EINTR. */
+int completion_wait(struct completion *completion, s64 deadline, bool interruptible);
+
+/* A thread, which its user must know to be alive. */
+struct port_thread;
+
+#define thread_self() ((struct port_thread *)current)
+#define thread_task(thread) ((struct task_struct *)(thread))
+
+/*
+ * A sleeper prepares, checks its condition or drops its lock, and sleeps. A
+ * wake-up after the preparation is never lost; any sleep may end early with 0.
+ */
+static inline void thread_prepare_sleep(bool interruptible)
+{
+	set_current_state(interruptible ? TASK_INTERRUPTIBLE : TASK_IDLE);
+}
+
+int thread_sleep(s64 deadline, bool interruptible);
+
+static inline void thread_wake(struct port_thread *thread)
+{
+	wake_up_process(thread_task(thread));
+}
+
+/* A wake-up that is decided under a lock and sent after it. Starts zeroed. */
+struct wakeup {
+	struct task_struct *task;
+};
+
+static inline void wakeup_prepare(struct wakeup *wakeup, struct port_thread *thread)
+{
+	wakeup->task = get_task_struct(thread_task(thread));
+}
+
+static inline void wakeup_send(struct wakeup *wakeup)
+{
+	if (wakeup->task) {
+		wake_up_process(wakeup->task);
+		put_task_struct(wakeup->task);
+	}
+}
+
+/* On a CPU or waiting for one. May sleep. */
+static inline bool thread_runnable(struct port_thread *thread)
+{
+	return task_is_running(thread_task(thread));
+}
+
+/* Wakes the thread and, if it is a worker, ends its interruptible sleeps until cleared. */
+void thread_interrupt(struct port_thread *thread);
+void thread_clear_interrupt(void);
+
+/* A stack of the caller's own objects for each thread. */
+struct thread_slot {
+	struct hlist_node node;
+	struct task_struct *task;
+};
+
+void thread_slot_push(struct thread_slot *slot);
+void thread_slot_pop(struct thread_slot *slot);
+struct thread_slot *thread_slot_top(void);
+
+/* For the module only. */
+struct thread_body {
+	void (*run)(struct thread_body *body);
+};
+
+struct task_struct *thread_create(struct thread_body *body, const char *name);
+void thread_slots_init(void);
+
+#endif
