@@ -27,7 +27,7 @@ static int set_parameter(const char *text, const struct kernel_param *parameter)
 static const struct kernel_param_ops parameter_ops = { .set = set_parameter };
 
 /* They do not appear under /sys/module: the live values are the pool's own files. */
-#define SYSTEM_PARAMETER(key) \
+#define SYSTEM_PARAMETER(key)                                  \
 	module_param_cb(key, &parameter_ops, (void *)#key, 0); \
 	MODULE_PARM_DESC(key, "The " #key " of the pool system")
 

@@ -12,23 +12,16 @@ static const struct figure {
 	size_t offset;
 	size_t size;
 } figures[] = {
-#define FIGURE(name) #name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name)
-	{ FIGURE(pool_size) },
-	{ FIGURE(largest_pool_size) },
-	{ FIGURE(active) },
-	{ FIGURE(delayed) },
-	{ FIGURE(queued) },
-	{ FIGURE(accepted) },
-	{ FIGURE(completed) },
-	{ FIGURE(caller_ran) },
-	{ FIGURE(discarded) },
-	{ FIGURE(cancelled) },
-	{ FIGURE(expired) },
-	{ FIGURE(removed) },
-	{ FIGURE(rejected) },
-	{ FIGURE(overran) },
-	{ FIGURE(missed_ticks) },
-	{ FIGURE(threads_started) },
+#define FIGURE(name) \
+#name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name)
+	{ FIGURE(pool_size) },	    { FIGURE(largest_pool_size) },
+	{ FIGURE(active) },	    { FIGURE(delayed) },
+	{ FIGURE(queued) },	    { FIGURE(accepted) },
+	{ FIGURE(completed) },	    { FIGURE(caller_ran) },
+	{ FIGURE(discarded) },	    { FIGURE(cancelled) },
+	{ FIGURE(expired) },	    { FIGURE(removed) },
+	{ FIGURE(rejected) },	    { FIGURE(overran) },
+	{ FIGURE(missed_ticks) },   { FIGURE(threads_started) },
 	{ FIGURE(threads_failed) },
 };
 
@@ -77,7 +70,8 @@ static int apply(struct device *dev, const struct kpool_config *config, u64 fiel
 	config_to_values(config, fields, &values);
 	err = exec_reconfigure(exec_of(dev), &values, NULL);
 	if (!err)
-		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC), true);
+		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC),
+			  true);
 	return err;
 }
 
@@ -119,7 +113,8 @@ static ssize_t sizes_store(struct device *dev, struct device_attribute *file, co
 		ret = kpool_config_parse(&config, "max_size", rest ?: "", NULL);
 	if (ret < 0)
 		return ret;
-	return apply(dev, &config, KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE)) ?: (ssize_t)count;
+	return apply(dev, &config, KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE)) ?:
+										     (ssize_t)count;
 }
 static DEVICE_ATTR_RW(sizes);
 

@@ -57,7 +57,8 @@ static int create_on_engine(const struct kpool_config *config, struct host **hos
 	bool gains = config->name || config->workers == KPOOL_WORKERS_KTHREAD;
 	int fd;
 
-	if (config->engine == KPOOL_ENGINE_EMBEDDED || (config->engine == KPOOL_ENGINE_AUTO && !gains))
+	if (config->engine == KPOOL_ENGINE_EMBEDDED ||
+	    (config->engine == KPOOL_ENGINE_AUTO && !gains))
 		return embedded_create(config, host, why);
 
 	fd = kernel_open_device();

@@ -102,7 +102,8 @@ static int reclaim(struct kpool *pool, struct kpool_task **unrun)
 	struct runner claim;
 	int duty;
 
-	while ((duty = pool->engine->cancel(pool, NULL, unrun ? KPOOL_CANCEL_KEEP : 0, &claim)) > 0) {
+	while ((duty = pool->engine->cancel(pool, NULL, unrun ? KPOOL_CANCEL_KEEP : 0, &claim)) >
+	       0) {
 		if (duty == KPOOL_DUTY_END || !unrun) {
 			count += !unrun;
 			pool_perform(pool, &claim, false);

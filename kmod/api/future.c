@@ -268,7 +268,8 @@ int kpool_invoke_any(struct kpool *pool, struct kpool_future *futures, unsigned 
 	while (submitted < count && pending_in(&race.goal) &&
 	       (ret = submit(pool, &futures[submitted], &race.goal)) >= 0)
 		submitted++;
-	for (i = 0; i < submitted && ret >= 0 && pending_in(&race.goal) && time_until(deadline); i++)
+	for (i = 0; i < submitted && ret >= 0 && pending_in(&race.goal) && time_until(deadline);
+	     i++)
 		ret = help(&futures[i]);
 	if (ret >= 0)
 		ret = await(&race.goal, deadline, true, &winner);

@@ -9,7 +9,7 @@
 static void end_owed_task(struct frame *frame, int result)
 {
 	struct kpool_task *task = frame->owed;
-	void (*done)(struct kpool_task *task, int result);
+	void (*done)(struct kpool_task * task, int result);
 
 	if (!task)
 		return;
@@ -25,7 +25,7 @@ static void end_owed_task(struct frame *frame, int result)
 static __always_inline bool run_task(struct frame *frame)
 {
 	struct kpool_task *task = frame->runner->task;
-	int (*run)(struct kpool_task *task) = task->run;
+	int (*run)(struct kpool_task * task) = task->run;
 	bool periodic = task_is_periodic(task);
 	struct kpool *pool = frame->pool;
 	int result;

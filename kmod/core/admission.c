@@ -121,7 +121,8 @@ static int reject(struct executor *ex, struct kpool_task *task, unsigned int fla
 	if (policy == KPOOL_REJECT_BLOCK || policy == KPOOL_REJECT_CALLER_RUNS) {
 		if (flags & KPOOL_SUBMIT_TRY)
 			return -EAGAIN;
-		if (flags & (policy == KPOOL_REJECT_BLOCK ? EXEC_SUBMIT_NO_BLOCK : EXEC_SUBMIT_NO_RUN))
+		if (flags &
+		    (policy == KPOOL_REJECT_BLOCK ? EXEC_SUBMIT_NO_BLOCK : EXEC_SUBMIT_NO_RUN))
 			policy = KPOOL_REJECT_ABORT;
 	}
 	if (policy == KPOOL_REJECT_BLOCK && !(flags & KPOOL_SUBMIT_FROM_TASK))
@@ -190,7 +191,8 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 		}
 		waiter.woken = false;
 		err = now >= give_up ? -EINTR : exec_sleep(ex, min(deadline, give_up), true);
-		ret = admit(ex, task, backing_off(ex) ? flags | KPOOL_SUBMIT_NO_SPAWN : flags, claim);
+		ret = admit(ex, task, backing_off(ex) ? flags | KPOOL_SUBMIT_NO_SPAWN : flags,
+			    claim);
 		if (ret == -EINPROGRESS && err == -EINTR)
 			ret = -EINTR;
 	}
@@ -200,9 +202,8 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 }
 
 /* The per-task path: queues the leading tasks that the credit covers. */
-static __always_inline unsigned int enqueue_on_credit(struct executor *ex,
-						      struct kpool_task *const *tasks,
-						      unsigned int count)
+static __always_inline unsigned int
+enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned int count)
 {
 	struct wakeup wakeup = {};
 	unsigned int n;

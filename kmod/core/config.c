@@ -50,7 +50,8 @@ static int check_fixed(const struct kpool_config *config, struct kpool_error *wh
 		return explain(why, -ERANGE, "nice %d is not between -20 and 19", config->nice);
 	if (config->workers == KPOOL_WORKERS_KTHREAD && hooks &&
 	    (hooks->before || hooks->after || hooks->worker_start || hooks->worker_stop))
-		return explain(why, -EINVAL, "kthreads cannot call a program's task or worker hooks");
+		return explain(why, -EINVAL,
+			       "kthreads cannot call a program's task or worker hooks");
 	return config->name ? check_name(config->name, why) : 0;
 }
 

@@ -38,7 +38,7 @@ struct kpool_task *queue_next(struct executor *ex)
 	unsigned int class;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class++) {
+	for (class = 0; class < NR_PRIORITIES; class ++) {
 		struct kpool_task *head = class_head(ex, class);
 
 		if (!head)
@@ -56,7 +56,7 @@ void queue_note_turn(struct executor *ex, const struct kpool_task *task)
 	unsigned int class;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class++) {
+	for (class = 0; class < NR_PRIORITIES; class ++) {
 		if (classes[class].priority == task->priv.priority) {
 			ex->passed_over[class] = 0;
 			return;
@@ -76,7 +76,7 @@ struct kpool_task *queue_least_wanted(struct executor *ex)
 	assert_locked(ex);
 	if (backlog(ex) <= 0)
 		return NULL;
-	for (class = 0; class < NR_PRIORITIES; class++) {
+	for (class = 0; class < NR_PRIORITIES; class ++) {
 		struct kpool_task *head = class_head(ex, class);
 
 		if (head)
@@ -91,7 +91,7 @@ struct kpool_task *queue_oldest(struct executor *ex)
 	unsigned int class;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class++) {
+	for (class = 0; class < NR_PRIORITIES; class ++) {
 		struct kpool_task *head = class_head(ex, class);
 
 		if (head && (!oldest || head->priv.queued_at < oldest->priv.queued_at))

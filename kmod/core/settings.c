@@ -3,10 +3,8 @@
 #include "config.h"
 
 static const char *const reject_names[] = {
-	[KPOOL_REJECT_ABORT] = "abort",
-	[KPOOL_REJECT_CALLER_RUNS] = "caller_runs",
-	[KPOOL_REJECT_DISCARD] = "discard",
-	[KPOOL_REJECT_DISCARD_OLDEST] = "discard_oldest",
+	[KPOOL_REJECT_ABORT] = "abort",	    [KPOOL_REJECT_CALLER_RUNS] = "caller_runs",
+	[KPOOL_REJECT_DISCARD] = "discard", [KPOOL_REJECT_DISCARD_OLDEST] = "discard_oldest",
 	[KPOOL_REJECT_BLOCK] = "block",
 };
 
@@ -22,7 +20,7 @@ static const char *const growth_names[] = {
 #define TIME(stem) #stem "_ms", SETTING_TIME, AT(stem##_ns), KPOOL_FOREVER, NULL
 #define FLAG(member) #member, SETTING_FLAG, AT(member), 1, NULL
 #define CHOICE(member) \
-	#member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names
+#member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names
 
 const struct setting settings[KPOOL_NR_KEYS] = {
 	[KPOOL_KEY_CORE_SIZE] = { COUNT(core_size, KPOOL_MAX_WORKERS) },

@@ -9,8 +9,12 @@ static const struct {
 	const char *name;
 	s64 ns;
 } units[] = {
-	{ "", NSEC_PER_MSEC },	      { "ns", 1 },	   { "us", NSEC_PER_USEC },
-	{ "ms", NSEC_PER_MSEC },      { "s", NSEC_PER_SEC }, { "min", 60 * (s64)NSEC_PER_SEC },
+	{ "", NSEC_PER_MSEC },
+	{ "ns", 1 },
+	{ "us", NSEC_PER_USEC },
+	{ "ms", NSEC_PER_MSEC },
+	{ "s", NSEC_PER_SEC },
+	{ "min", 60 * (s64)NSEC_PER_SEC },
 	{ "h", 3600 * (s64)NSEC_PER_SEC },
 };
 

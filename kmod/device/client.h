@@ -112,8 +112,9 @@ bool client_reap(struct client *client, struct kpool_duty *duty);
 int client_acknowledge(struct client *client, u64 tag);
 bool client_has_sealed(struct client *client, u64 tag);
 
-#define for_each_ticket_tagged(ticket, pos, client, tag) \
-	rhl_for_each_entry_rcu(ticket, pos, rhltable_lookup(&(client)->tags, &(tag), tag_params), hashed)
+#define for_each_ticket_tagged(ticket, pos, client, tag)                                          \
+	rhl_for_each_entry_rcu(ticket, pos, rhltable_lookup(&(client)->tags, &(tag), tag_params), \
+			       hashed)
 
 /* submit.c */
 int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *duty);

@@ -57,15 +57,15 @@ int copy_argument(void *arg, size_t size, const void __user *user)
 }
 
 /* Defines call_@handler(), which copies the argument in and, if it has results, out. */
-#define DEFINE_CALL(handler, type, has_results) \
-	static noinline int call_##handler(struct client *client, void __user *user) \
-	{ \
-		struct type arg; \
-		int ret = copy_argument(&arg, sizeof(arg), user); \
-\
-		if (ret) \
-			return ret; \
-		ret = client_##handler(client, &arg); \
+#define DEFINE_CALL(handler, type, has_results)                                                \
+	static noinline int call_##handler(struct client *client, void __user *user)           \
+	{                                                                                      \
+		struct type arg;                                                               \
+		int ret = copy_argument(&arg, sizeof(arg), user);                              \
+                                                                                               \
+		if (ret)                                                                       \
+			return ret;                                                            \
+		ret = client_##handler(client, &arg);                                          \
 		return (has_results) && copy_to_user(user, &arg, sizeof(arg)) ? -EFAULT : ret; \
 	}
 

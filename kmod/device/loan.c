@@ -126,7 +126,8 @@ unsigned int client_chores(struct client *client)
 
 	if (client->owner)
 		chores = exec_chores(client_exec(client)) & ~READ_ONCE(instance->chores);
-	if (client->managed && READ_ONCE(instance->interrupts) != READ_ONCE(client->interrupts_seen))
+	if (client->managed &&
+	    READ_ONCE(instance->interrupts) != READ_ONCE(client->interrupts_seen))
 		chores |= KPOOL_DUTY_BIT(INTERRUPT);
 	return chores;
 }

@@ -65,7 +65,10 @@ static int hash_pipe(struct pipe_inode_info *pipe, struct splice_desc *outer)
 /* Returns the bytes hashed, which is 0 at the end of the file. */
 static ssize_t hash_chunk(struct shash_desc *hash, struct file *file, loff_t pos, size_t length)
 {
-	struct splice_desc splice = { .len = length, .total_len = length, .pos = pos, .u.data = hash };
+	struct splice_desc splice = { .len = length,
+				      .total_len = length,
+				      .pos = pos,
+				      .u.data = hash };
 	ssize_t ret;
 
 	/* Not every kernel's splice asks the security modules and fanotify itself. */
@@ -88,7 +91,8 @@ static int digest_run(struct kpool_op_call *call)
 	hash->tfm = algorithm;
 	ret = crypto_shash_init(hash);
 	while (left && ret >= 0) {
-		ret = kpool_op_yield(call) ?: hash_chunk(hash, call->file, pos, min_t(u64, left, CHUNK));
+		ret = kpool_op_yield(call) ?:
+			      hash_chunk(hash, call->file, pos, min_t(u64, left, CHUNK));
 		if (ret <= 0)
 			break;
 		pos += ret;

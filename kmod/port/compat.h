@@ -76,16 +76,16 @@ static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
 
 /* 6.19. Defines @name, for io_uring_cmd_complete_in_task(), as handler(cmd, issue_flags). */
 #ifdef IO_URING_CMD_TASK_WORK_ISSUE_FLAGS
-#define DEFINE_URING_TASK_WORK(name, handler) \
-	static void name(struct io_tw_req request, io_tw_token_t token) \
-	{ \
+#define DEFINE_URING_TASK_WORK(name, handler)                                               \
+	static void name(struct io_tw_req request, io_tw_token_t token)                     \
+	{                                                                                   \
 		handler(io_uring_cmd_from_tw(request), IO_URING_CMD_TASK_WORK_ISSUE_FLAGS); \
 	}
 #else
-#define DEFINE_URING_TASK_WORK(name, handler) \
+#define DEFINE_URING_TASK_WORK(name, handler)                                \
 	static void name(struct io_uring_cmd *cmd, unsigned int issue_flags) \
-	{ \
-		handler(cmd, issue_flags); \
+	{                                                                    \
+		handler(cmd, issue_flags);                                   \
 	}
 #endif
 

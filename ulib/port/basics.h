@@ -25,10 +25,10 @@ typedef __u64 u64;
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define div64_s64(dividend, divisor) ((dividend) / (divisor))
 
-#define pick(a, comparison, b) \
-	({ \
-		__auto_type one = (a); \
-		__auto_type other = (b); \
+#define pick(a, comparison, b)                      \
+	({                                          \
+		__auto_type one = (a);              \
+		__auto_type other = (b);            \
 		one comparison other ? one : other; \
 	})
 #define min(a, b) pick(a, <, b)
@@ -36,11 +36,11 @@ typedef __u64 u64;
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
-#define swap(a, b) \
-	do { \
+#define swap(a, b)                      \
+	do {                            \
 		__auto_type kept = (a); \
-		(a) = (b); \
-		(b) = kept; \
+		(a) = (b);              \
+		(b) = kept;             \
 	} while (0)
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)

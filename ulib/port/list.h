@@ -7,10 +7,10 @@
 
 #define list_head kpool_link
 
-#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define list_first_entry(list, type, member) container_of((list)->next, type, member)
-#define list_for_each_entry(pos, list, member) \
-	for (struct list_head *link = (list)->next; \
+#define list_for_each_entry(pos, list, member)                                             \
+	for (struct list_head *link = (list)->next;                                        \
 	     link != (list) && ((pos) = container_of(link, typeof(*(pos)), member), true); \
 	     link = link->next)
 

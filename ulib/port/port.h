@@ -30,7 +30,11 @@ void futex_wake(int *word, int count);
 unsigned int usable_cpus(void);
 
 /* A process can be preempted anywhere, so here a spinlock sleeps after a short spin. */
-enum { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
+enum {
+	LOCK_FREE,
+	LOCK_HELD,
+	LOCK_CONTENDED
+};
 
 void spin_take_contended(struct kpool_spinlock *lock);
 

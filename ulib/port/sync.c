@@ -7,7 +7,11 @@
 
 #define SPINS 64
 
-enum { PENDING, AWAITED, COMPLETE };
+enum {
+	PENDING,
+	AWAITED,
+	COMPLETE
+};
 
 static void cpu_relax(void)
 {

@@ -103,18 +103,18 @@ struct kpool_config {
 };
 
 /* Every member is named, in order, so that C++ accepts it without a warning. */
-#define KPOOL_CONFIG_INIT \
-	{ \
-		.size = sizeof(struct kpool_config), .name = NULL, \
-		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE, \
-		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL, \
-		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0, \
-		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL, \
-		.core_timeout = false, .delayed_after_shutdown = true, \
-		.periodic_after_shutdown = false, .engine = KPOOL_ENGINE_AUTO, \
-		.workers = KPOOL_WORKERS_PROCESS, .hooks = NULL, .hook_data = NULL, \
-		.nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0, .stack_size = 0, \
-		.cpus = NULL, .cpus_size = 0, \
+#define KPOOL_CONFIG_INIT                                                                         \
+	{                                                                                         \
+		.size = sizeof(struct kpool_config), .name = NULL,                                \
+		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE,                  \
+		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL,   \
+		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0,    \
+		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL,                    \
+		.core_timeout = false, .delayed_after_shutdown = true,                            \
+		.periodic_after_shutdown = false, .engine = KPOOL_ENGINE_AUTO,                    \
+		.workers = KPOOL_WORKERS_PROCESS, .hooks = NULL, .hook_data = NULL,               \
+		.nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0, .stack_size = 0, .cpus = NULL, \
+		.cpus_size = 0,                                                                   \
 	}
 
 enum kpool_preset {
