@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "kselftest.h"
+
 #define MS 1000000LL
 #define SECOND (1000 * MS)
 #define HOUR (3600 * SECOND)
@@ -19,8 +21,6 @@
 #define BRIEF (20 * MS)
 /* A time that only a broken pool lets pass. */
 #define LONG_WAIT (30 * SECOND)
-
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 
 _Noreturn __printf(1, 2) void die(const char *format, ...);
 

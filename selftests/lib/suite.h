@@ -16,7 +16,7 @@
 
 /* The harness's own casts to the value's type, which clang refuses for an atomic one. */
 #undef is_signed_type
-#define is_signed_type(value) ((typeof((value) + 0))-1 < (typeof((value) + 0))1)
+#define is_signed_type(value) ((typeof(1 ? (value) : 0))-1 < (typeof(1 ? (value) : 0))1)
 
 /* A test that failed may have left tasks in a dead stack frame, so its pools are not touched. */
 #define POOL_FIXTURE(name)                    \

@@ -71,7 +71,7 @@ TEST_F(kthread, core_then_queue_then_max_then_rejection)
 	EXPECT_EQ(0, refused->dones);
 }
 
-TEST_F(kthread, caller_runs_and_both_discards_end_the_task_on_the_submitter)
+TEST_F(kthread, caller_runs_runs_the_twin_and_each_discard_drops_its_task)
 {
 	struct kpool *pool = kthreads(1, 1, 1);
 	struct probe *ended[3];
@@ -85,10 +85,9 @@ TEST_F(kthread, caller_runs_and_both_discards_end_the_task_on_the_submitter)
 		give(pool, task);
 		if (i < 2)
 			ended[i] = task;
-		EXPECT_EQ(1, ended[i]->dones);
-		EXPECT_EQ(i ? -ECANCELED : 0, ended[i]->result);
-		EXPECT_EQ(gettid(), ended[i]->done_tid);
+		EXPECT_EQ(i ? -ECANCELED : 0, finish(ended[i]));
 	}
+	EXPECT_EQ(gettid(), ended[0]->done_tid);
 	EXPECT_EQ(3, stats(pool).rejected);
 }
 

@@ -125,7 +125,8 @@ TEST_F(ops, only_the_twin_digests_a_stream)
 	close(ends[1]);
 	memset(seen, UNTOUCHED, KPOOL_OUTPUT_MAX);
 	result = RUN(pool, digest, ends[0], KPOOL_STREAM, KPOOL_TO_END, KPOOL_SHA256, seen);
-	EXPECT_EQ(offloaded ? -EOPNOTSUPP : 0, result);
+	/* To a kthread it is both a bad offset and no regular file. */
+	EXPECT_TRUE(offloaded ? result == -EINVAL || result == -EOPNOTSUPP : result == 0);
 	EXPECT_EQ(!offloaded, digest_is(seen, "abc", 3, KPOOL_SHA256));
 	close(ends[0]);
 }
