@@ -227,12 +227,15 @@ TEST_F(cancel, sync_stops_a_task_that_keeps_submitting_itself)
 
 	for (int i = 1; i <= 50; i++) {
 		struct probe *task = doing(NULL, &answer);
+		int dones;
 
 		task->in_done = resubmit;
 		give(pool, task);
 		AWAIT_COUNT(&task->runs, i % 5);
 		ASSERT_EQ(0, kpool_cancel_sync(pool, &task->task));
-		ASSERT_EQ(0, kpool_wait_idle(pool, 0));
+		dones = task->dones;
+		drain(pool);
+		ASSERT_EQ(dones, task->dones);
 	}
 }
 
