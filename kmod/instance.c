@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A pool's life in the module, from its creation to the freeing of its memory. */
+#include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/pid.h>
 
@@ -27,16 +28,23 @@ static void arm(struct executor *ex, s64 when)
 		queue_work(kpool_wq, &instance->service);
 }
 
+static void notify(struct polled_file *file, u64 version)
+{
+	struct kernfs_node *node = READ_ONCE(file->node);
+
+	if (node && file->version != version)
+		kernfs_notify(node);
+	file->version = version;
+}
+
 static void stir(struct executor *ex)
 {
 	struct instance *instance = instance_from(ex, local.exec);
-	struct kernfs_node *state_file = READ_ONCE(instance->state_file);
 
 	if ((ex->chores & READ_ONCE(instance->chores)) || exec_state(ex) == KPOOL_TERMINATED)
 		queue_work(kpool_wq, &instance->service);
-	if (instance->notified != exec_state(ex) && state_file)
-		kernfs_notify(state_file);
-	instance->notified = exec_state(ex);
+	notify(&instance->state_file, exec_state(ex));
+	notify(&instance->alerts_file, ex->stats.events);
 	wake_up_all(&instance->stirred);
 }
 
@@ -90,7 +98,9 @@ static void free_instance(struct device *dev)
 
 	hrtimer_cancel(&instance->timer);
 	cancel_work_sync(&instance->service);
-	sysfs_put(instance->state_file);
+	sysfs_put(instance->state_file.node);
+	sysfs_put(instance->alerts_file.node);
+	exec_destroy(&instance->local.exec);
 	put_pid(instance->creator.process);
 	quota_put(instance->creator.quota);
 	kfree(instance);
@@ -111,6 +121,7 @@ static void tear_down(struct work_struct *work)
 	if (instance->pins_module)
 		module_put(THIS_MODULE);
 	complete_all(&instance->gone);
+	wake_up_all(&instance->stirred);
 	instance_put(instance);
 }
 
@@ -134,7 +145,7 @@ void host_release(struct kpool *pool, bool wait)
 	struct instance *instance = instance_of(pool);
 
 	get_device(&instance->dev);
-	exec_shutdown(&instance->local.exec, 0);
+	exec_shutdown(&instance->local.exec, 0, NULL);
 	instance_release(instance);
 	if (wait)
 		completion_wait(&instance->gone, KPOOL_FOREVER, false);
@@ -184,10 +195,11 @@ static int publish(struct instance *instance, const char *name, struct kpool_err
 	return err;
 }
 
-static void init(struct instance *instance, const struct kpool_config *config,
-		 const struct creator *creator)
+static int init(struct instance *instance, const struct blueprint *plan,
+		const struct creator *creator)
 {
-	local_pool_init(&instance->local, config, &executor_ops);
+	const struct kpool_config *config = &plan->config;
+
 	device_initialize(&instance->dev);
 	instance->dev.release = free_instance;
 	instance->creator = *creator;
@@ -204,19 +216,16 @@ static void init(struct instance *instance, const struct kpool_config *config,
 	refcount_set(&instance->users, 1);
 
 	instance->chores = creator->lends_threads ? 0 : ALL_CHORES;
-	if (creator->hears_states) {
-		instance->local.exec.announce = true;
+	if (creator->process)
 		instance->chores &= ~KPOOL_DUTY_BIT(ANNOUNCE);
-	}
+	return local_pool_init(&instance->local, plan, &executor_ops);
 }
 
-/*
- * @config has been through config_resolve(). The result stays valid until
- * instance_release(), and after that only with a reference.
- */
-struct instance *instance_create(const struct kpool_config *config, const struct creator *creator,
+/* The result stays valid until instance_release(), and after that only with a reference. */
+struct instance *instance_create(const struct blueprint *plan, const struct creator *creator,
 				 struct kpool_error *why)
 {
+	const struct kpool_config *config = &plan->config;
 	unsigned int max_workers = creator->quota ? quota_limit(QUOTA_WORKERS) : KPOOL_MAX_WORKERS;
 	struct instance *instance;
 	int err;
@@ -230,7 +239,9 @@ struct instance *instance_create(const struct kpool_config *config, const struct
 	instance = kzalloc(sizeof(*instance), GFP_KERNEL_ACCOUNT);
 	if (!instance)
 		return ERR_PTR(-ENOMEM);
-	init(instance, config, creator);
+	err = init(instance, plan, creator);
+	if (err)
+		goto put;
 	instance->local.exec.worker_quota = max_workers;
 
 	err = quota_charge(creator->quota, QUOTA_POOLS);
@@ -253,4 +264,15 @@ uncharge:
 put:
 	instance_put(instance);
 	return ERR_PTR(err);
+}
+
+/* In the initial namespaces' numbers, since readers from any namespace see it. */
+void actor_from_current(struct kpool_actor *actor)
+{
+	*actor = (struct kpool_actor){
+		.outside = true,
+		.pid = task_tgid_nr(current),
+		.uid = from_kuid_munged(&init_user_ns, current_euid()),
+	};
+	memcpy(actor->command, current->comm, TASK_COMM_LEN - 1);
 }

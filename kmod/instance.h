@@ -19,7 +19,12 @@ struct creator {
 	kuid_t uid;
 	kgid_t gid;
 	bool lends_threads;
-	bool hears_states; /* takes the ANNOUNCE chores */
+};
+
+/* A sysfs file that poll() can wait on. */
+struct polled_file {
+	struct kernfs_node *node; /* set once */
+	u64 version; /* that pollers were last told of; under the executor's locks */
 };
 
 /*
@@ -41,8 +46,8 @@ struct instance {
 	unsigned int chores; /* the kinds that the service does; the creator does the rest */
 	wait_queue_head_t stirred;
 	unsigned int interrupts; /* counts them, under the executor's locks */
-	enum kpool_state notified; /* under the executor's locks */
-	struct kernfs_node *state_file; /* set once */
+	struct polled_file state_file;
+	struct polled_file alerts_file;
 
 	bool pins_module; /* I */
 	bool released; /* by its creator; set once */
@@ -60,11 +65,12 @@ static inline struct instance *instance_of(const struct kpool *pool)
 }
 
 /* instance.c */
-struct instance *instance_create(const struct kpool_config *config, const struct creator *creator,
+struct instance *instance_create(const struct blueprint *plan, const struct creator *creator,
 				 struct kpool_error *why);
 struct instance *instance_find(const char *name);
 void instance_release(struct instance *instance);
 void instance_drop_user(struct instance *instance);
+void actor_from_current(struct kpool_actor *actor);
 
 static inline void instance_put(struct instance *instance)
 {

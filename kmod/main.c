@@ -40,15 +40,17 @@ SYSTEM_PARAMETER(growth);
 static int create(const struct kpool_config *given, struct kpool **pool, struct kpool_error *why)
 {
 	static const struct creator a_module;
-	struct kpool_config config;
 	struct instance *instance;
+	struct blueprint plan;
 	int err;
 
-	err = config_resolve(given, &config, why);
+	err = blueprint_draw(&plan, given, why);
 	if (err)
 		return err;
 
-	instance = instance_create(&config, &a_module, why);
+	plan.config.workers = KPOOL_WORKERS_KTHREAD;
+	plan.rules.no_stop = true;
+	instance = instance_create(&plan, &a_module, why);
 	if (IS_ERR(instance))
 		return (int)PTR_ERR(instance);
 	*pool = &instance->local.pool;

@@ -5,8 +5,6 @@
 #include "core/config.h"
 #include "instance.h"
 
-#define VALUE_SIZE 32
-
 static const struct figure {
 	const char *name;
 	size_t offset;
@@ -22,7 +20,8 @@ static const struct figure {
 	{ FIGURE(expired) },	    { FIGURE(removed) },
 	{ FIGURE(rejected) },	    { FIGURE(overran) },
 	{ FIGURE(missed_ticks) },   { FIGURE(threads_started) },
-	{ FIGURE(threads_failed) },
+	{ FIGURE(threads_failed) }, { FIGURE(oldest_wait_ns) },
+	{ FIGURE(events) },
 };
 
 /* Filled in from the two tables, so that a file's index is its figure's, or its key. */
@@ -51,10 +50,27 @@ static ssize_t state_show(struct device *dev, struct device_attribute *file, cha
 }
 static DEVICE_ATTR_RO(state);
 
+/* The open incidents. Pollers are woken for every event. */
+static ssize_t alerts_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	struct kpool_stats stats;
+	unsigned int kind;
+	int length = 0;
+
+	exec_query(exec_of(dev), &stats, NULL);
+	for (kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+		if (stats.alerts & BIT(kind))
+			length += sysfs_emit_at(buf, length, "%s%s", length ? " " : "",
+						kpool_event_name(kind));
+	}
+	return length + sysfs_emit_at(buf, length, "\n");
+}
+static DEVICE_ATTR_RO(alerts);
+
 static ssize_t setting_show(struct device *dev, struct device_attribute *file, char *buf)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
-	char text[VALUE_SIZE];
+	char text[VALUE_TEXT_SIZE];
 
 	kpool_get_config(&container_of(dev, struct instance, dev)->local.pool, &config);
 	kpool_config_format(&config, file - setting_files, text, sizeof(text));
@@ -65,10 +81,12 @@ static ssize_t setting_show(struct device *dev, struct device_attribute *file, c
 static int apply(struct device *dev, const struct kpool_config *config, u64 fields)
 {
 	struct kpool_values values;
+	struct kpool_actor actor;
 	int err;
 
+	actor_from_current(&actor);
 	config_to_values(config, fields, &values);
-	err = exec_reconfigure(exec_of(dev), &values, NULL);
+	err = exec_reconfigure(exec_of(dev), &values, &actor, NULL);
 	if (!err)
 		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC),
 			  true);
@@ -101,7 +119,7 @@ static ssize_t sizes_store(struct device *dev, struct device_attribute *file, co
 			   size_t count)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
-	char text[2 * VALUE_SIZE];
+	char text[2 * VALUE_TEXT_SIZE];
 	char *rest = text;
 	int ret;
 
@@ -118,7 +136,8 @@ static ssize_t sizes_store(struct device *dev, struct device_attribute *file, co
 }
 static DEVICE_ATTR_RW(sizes);
 
-static struct attribute *figure_list[ARRAY_SIZE(figure_files) + 2] = { &dev_attr_state.attr };
+static struct attribute *figure_list[ARRAY_SIZE(figure_files) + 3] = { &dev_attr_state.attr,
+								       &dev_attr_alerts.attr };
 static struct attribute *setting_list[ARRAY_SIZE(setting_files) + 2] = { &dev_attr_sizes.attr };
 static const struct attribute_group figure_group = { .attrs = figure_list };
 static const struct attribute_group setting_group = { .attrs = setting_list };
@@ -149,7 +168,8 @@ int sysfs_publish(struct instance *instance)
 		device_del(dev);
 		return err;
 	}
-	WRITE_ONCE(instance->state_file, sysfs_get_dirent(dev->kobj.sd, "state"));
+	WRITE_ONCE(instance->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
+	WRITE_ONCE(instance->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
 	return 0;
 }
 
@@ -168,7 +188,7 @@ int kpool_class_init(void)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(figure_files); i++)
-		figure_list[i + 1] = make_file(&figure_files[i], figures[i].name, false);
+		figure_list[i + 2] = make_file(&figure_files[i], figures[i].name, false);
 	for (i = 0; i < ARRAY_SIZE(setting_files); i++)
 		setting_list[i + 1] = make_file(&setting_files[i], kpool_key_name(i), true);
 	return class_register(&kpool_class);

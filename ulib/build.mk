@@ -4,7 +4,8 @@ LIB_CPPFLAGS := -Iulib/port -Iulib -Ikmod
 SOVERSION := $(firstword $(subst ., ,$(VERSION)))
 
 kpool-objs := $(patsubst %.c,$(O)/obj/%.o, \
-	$(wildcard kmod/core/*.c kmod/api/*.c ulib/*.c ulib/port/*.c ulib/engine/*.c))
+	$(wildcard kmod/core/*.c kmod/api/*.c ulib/*.c ulib/port/*.c ulib/engine/*.c \
+		ulib/control/*.c))
 kpool-ops-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard ulib/ops/*.c))
 
 # -fexceptions: a thread that exits inside a task unwinds through our cleanups.

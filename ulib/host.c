@@ -12,15 +12,17 @@ void host_init(struct host *host, struct kpool *pool, const struct host_ops *ops
 	mutex_init(&host->lock);
 	init_completion(&host->deserted);
 	pool->host = host;
-	fork_register(host);
+	registry_add(host);
 }
 
 void host_free(struct host *host)
 {
 	if (!host->pool->orphaned) {
-		fork_unregister(host);
+		registry_remove(host);
 		host->ops->disconnect(host);
 	}
+	if (host->ops->destroy)
+		host->ops->destroy(host);
 	free(host->pool);
 }
 
@@ -51,72 +53,61 @@ static int explain_device(int err, struct kpool_error *why)
 }
 
 /* A pool that nobody can address gains nothing from paying a system call a task. */
-static int create_on_engine(const struct kpool_config *config, struct host **host,
+static int create_on_engine(const struct blueprint *plan, struct host **host,
 			    struct kpool_error *why)
 {
+	const struct kpool_config *config = &plan->config;
 	bool gains = config->name || config->workers == KPOOL_WORKERS_KTHREAD;
 	int fd;
 
 	if (config->engine == KPOOL_ENGINE_EMBEDDED ||
 	    (config->engine == KPOOL_ENGINE_AUTO && !gains))
-		return embedded_create(config, host, why);
+		return embedded_create(plan, host, why);
 
 	fd = kernel_open_device();
 	if (fd >= 0)
-		return kernel_create(fd, config, host, why);
+		return kernel_create(fd, plan, host, why);
 	if (config->engine == KPOOL_ENGINE_KERNEL)
 		return explain_device(fd, why);
-	return embedded_create(config, host, why);
-}
-
-static int publish(struct host *host, int err, struct kpool **pool)
-{
-	if (err)
-		host_free(host);
-	else
-		*pool = host->pool;
-	return err;
+	return embedded_create(plan, host, why);
 }
 
 int kpool_create_explained(const struct kpool_config *given, struct kpool **pool,
 			   struct kpool_error *why)
 {
-	struct kpool_config config;
 	struct host *host = NULL;
+	struct blueprint plan;
 	int err;
 
-	err = config_resolve(given, &config, why);
+	err = blueprint_draw(&plan, given, why);
 	if (!err)
-		err = engine_from_environment(&config, why);
+		err = engine_from_environment(&plan.config, why);
 	if (!err)
-		err = create_on_engine(&config, &host, why);
+		err = create_on_engine(&plan, &host, why);
 	if (!host)
 		return err;
 
-	host->pool->operations_only = config.workers == KPOOL_WORKERS_KTHREAD;
-	err = claim_interrupt_signal(config.interrupt_signal, why);
+	host->pool->operations_only = plan.config.workers == KPOOL_WORKERS_KTHREAD;
+	err = claim_interrupt_signal(plan.config.interrupt_signal, why);
 	if (!err)
-		err = host_start_service(host, &config, why);
-	return publish(host, err, pool);
+		err = host_start_service(host, &plan.config, why);
+	if (err) {
+		host_free(host);
+		return err;
+	}
+
+	err = host->ops->start ? host->ops->start(host) : 0;
+	if (err) {
+		kpool_destroy(host->pool);
+		return explain(why, err, "cannot start a thread: %s", strerror(-err));
+	}
+	*pool = host->pool;
+	return 0;
 }
 
 int kpool_create(const struct kpool_config *config, struct kpool **pool)
 {
 	return kpool_create_explained(config, pool, NULL);
-}
-
-int kpool_open(const char *name, struct kpool **pool)
-{
-	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
-	int err = kernel_open_device();
-	struct host *host;
-	bool may_submit;
-
-	if (err >= 0)
-		err = kernel_attach(err, name, &host, &may_submit);
-	if (err)
-		return err;
-	return publish(host, may_submit ? host_start_service(host, &defaults, NULL) : 0, pool);
 }
 
 int kpool_request_shutdown(struct kpool *pool, bool now)
@@ -125,6 +116,8 @@ int kpool_request_shutdown(struct kpool *pool, bool now)
 
 	if (pool->orphaned)
 		return -ECHILD;
+	if (pool->attached)
+		return -EPERM;
 
 	pool->host->ops->request_shutdown(pool->host, now ? KPOOL_SHUTDOWN_NOW : 0);
 	errno = saved_errno;
@@ -141,6 +134,8 @@ void host_release(struct kpool *pool, bool wait)
 	}
 
 	pool->engine->shutdown(pool, pool->attached ? KPOOL_SHUTDOWN_DETACH : 0);
+	if (pool->host->ops->release)
+		pool->host->ops->release(pool->host);
 	if (wait) {
 		host_join(pool->host);
 		host_free(pool->host);

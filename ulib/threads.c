@@ -171,6 +171,40 @@ void host_worker_idle(struct kpool *pool, struct worker *worker)
 	thread_clear_interrupt();
 }
 
+struct aide {
+	struct host *host;
+	const char *prefix;
+	void (*run)(void *arg);
+	void *arg;
+	struct completion started;
+};
+
+static void *aide_main(void *arg)
+{
+	struct aide *given = arg;
+	struct host *host = given->host;
+	void (*run)(void *arg) = given->run;
+
+	arg = given->arg;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	name_thread(host->pool, given->prefix);
+	complete(&given->started);
+	run(arg);
+	leave(host);
+	return NULL;
+}
+
+/* Starts a thread that runs none of the program's code, and is joined with the others. */
+int host_start_aide(struct host *host, const char *prefix, void (*run)(void *arg), void *arg)
+{
+	struct aide aide = { .host = host, .prefix = prefix, .run = run, .arg = arg };
+	int err;
+
+	init_completion(&aide.started);
+	err = start_thread(host, aide_main, &aide, 0);
+	return err ? err : completion_wait(&aide.started, KPOOL_FOREVER, false);
+}
+
 struct service {
 	struct host *host;
 	bool finished;

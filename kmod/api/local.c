@@ -57,7 +57,7 @@ static void local_worker_exit(struct kpool *pool, struct worker *worker)
 
 static int local_shutdown(struct kpool *pool, unsigned int flags)
 {
-	return exec_shutdown(exec_of(pool), flags);
+	return exec_shutdown(exec_of(pool), flags, NULL);
 }
 
 static int local_wait(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
@@ -69,13 +69,19 @@ static int local_wait(struct kpool *pool, enum kpool_wait what, const struct kpo
 static int local_reconfigure(struct kpool *pool, const struct kpool_values *values,
 			     struct kpool_error *why)
 {
-	return exec_reconfigure(exec_of(pool), values, why);
+	return exec_reconfigure(exec_of(pool), values, NULL, why);
 }
 
 static int local_query(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values)
 {
 	exec_query(exec_of(pool), stats, values);
 	return 0;
+}
+
+static int local_inspect(struct kpool *pool, enum kpool_record what, u64 index, void *records,
+			 size_t size)
+{
+	return exec_inspect(exec_of(pool), what, index, records, size);
 }
 
 static const struct engine local_engine = {
@@ -92,6 +98,7 @@ static const struct engine local_engine = {
 	.wait = local_wait,
 	.reconfigure = local_reconfigure,
 	.query = local_query,
+	.inspect = local_inspect,
 };
 
 /* @pool is zeroed, and @config has been through config_resolve(). */
@@ -104,9 +111,9 @@ void pool_init(struct kpool *pool, const struct kpool_config *config, const stru
 	snprintf(pool->name, sizeof(pool->name), "%s", config->name ? config->name : "");
 }
 
-void local_pool_init(struct local_pool *local, const struct kpool_config *config,
-		     const struct executor_ops *ops)
+int local_pool_init(struct local_pool *local, const struct blueprint *plan,
+		    const struct executor_ops *ops)
 {
-	pool_init(&local->pool, config, &local_engine);
-	exec_init(&local->exec, config, ops);
+	pool_init(&local->pool, &plan->config, &local_engine);
+	return exec_init(&local->exec, plan, local->pool.name, ops);
 }

@@ -30,9 +30,11 @@ struct engine {
 	int (*reconfigure)(struct kpool *pool, const struct kpool_values *values,
 			   struct kpool_error *why);
 	int (*query)(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values);
+	int (*inspect)(struct kpool *pool, enum kpool_record what, u64 index, void *records,
+		       size_t size);
 };
 
-/* Constant once created, but for the two members that say otherwise. */
+/* Constant once created, but for the members that say otherwise. */
 struct kpool {
 	const struct engine *engine;
 	struct host *host; /* the library's */
@@ -42,6 +44,10 @@ struct kpool {
 	bool attached; /* someone else created the pool */
 	bool permanent; /* the pool system, which its users may not shut down */
 	bool left_running; /* the shutdown hook was called; used by one ANNOUNCE at a time */
+	u64 last_event; /* that the alert hook has seen; likewise */
+	bool knows_creator; /* better than the executor does */
+	s32 creator_pid;
+	u32 creator_uid;
 	struct kpool_hooks hooks;
 	void *hook_data;
 	char name[KPOOL_NAME_SIZE];
@@ -107,8 +113,8 @@ int pool_submit(struct kpool *pool, struct kpool_task *task, const struct timing
 
 /* local.c */
 void pool_init(struct kpool *pool, const struct kpool_config *config, const struct engine *engine);
-void local_pool_init(struct local_pool *local, const struct kpool_config *config,
-		     const struct executor_ops *ops);
+int local_pool_init(struct local_pool *local, const struct blueprint *plan,
+		    const struct executor_ops *ops);
 
 /* What the module and the library each supply. */
 

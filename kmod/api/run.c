@@ -31,11 +31,13 @@ static __always_inline bool run_task(struct frame *frame)
 	int result;
 
 	frame->owed = task;
+	frame->runner->result = -ECANCELED;
 	if (pool->hooks.before)
 		pool->hooks.before(task, pool->hook_data);
 	if (!task->done)
 		end_owed_task(frame, 0);
 	result = run(task);
+	frame->runner->result = result;
 	if (pool->hooks.after)
 		pool->hooks.after(task, result, pool->hook_data);
 
@@ -47,7 +49,17 @@ static __always_inline bool run_task(struct frame *frame)
 	return false;
 }
 
-static void announce(struct kpool *pool, enum kpool_state state)
+static noinline void announce_events(struct kpool *pool)
+{
+	struct kpool_event event;
+
+	while (pool->hooks.alert && !kpool_get_event(pool, pool->last_event, &event)) {
+		pool->last_event = event.number;
+		pool->hooks.alert(pool, &event, pool->hook_data);
+	}
+}
+
+static void announce_state(struct kpool *pool, enum kpool_state state)
 {
 	if (pool->hooks.state_changed)
 		pool->hooks.state_changed(pool, state, pool->hook_data);
@@ -63,8 +75,10 @@ static __always_inline bool perform(struct frame *frame, enum kpool_duty_kind du
 	if (likely(duty == KPOOL_DUTY_RUN))
 		return run_task(frame);
 
-	if (duty == KPOOL_DUTY_ANNOUNCE) {
-		announce(frame->pool, frame->runner->result);
+	if (duty == KPOOL_DUTY_ANNOUNCE && frame->runner->result == KPOOL_ANNOUNCE_EVENTS) {
+		announce_events(frame->pool);
+	} else if (duty == KPOOL_DUTY_ANNOUNCE) {
+		announce_state(frame->pool, frame->runner->result);
 	} else if (duty == KPOOL_DUTY_END) {
 		frame->owed = frame->runner->task;
 		end_owed_task(frame, frame->runner->result);

@@ -6,7 +6,7 @@ static __always_inline int check_task(struct kpool *pool, struct kpool_task *tas
 {
 	if (unlikely(!task->run))
 		return -EINVAL;
-	if (likely(task->priv.op.opcode == KPOOL_OP_NONE))
+	if (likely(!(task->priv.flags & KPOOL_TASK_IS_OPERATION)))
 		return pool->operations_only ? -EOPNOTSUPP : 0;
 	return pool->offloaded || !task->priv.check ? 0 : task->priv.check(&task->priv.op);
 }
@@ -22,6 +22,7 @@ static __always_inline int hold(struct kpool *pool, struct kpool_task *task,
 		return -EALREADY;
 
 	task->priv.schedule = KPOOL_AT_ONCE;
+	task->priv.label = LABEL_NONE;
 	err = check_task(pool, task);
 	if (!err && timing)
 		err = task_set_timing(task, timing);

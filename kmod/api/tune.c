@@ -27,7 +27,8 @@ int kpool_reconfigure(struct kpool *pool, const struct kpool_config *config, uin
 	struct kpool_values values;
 
 	if (config->size != sizeof(*config))
-		return kpool_config_check(config, why);
+		return explain(why, -EMSGSIZE,
+			       "the configuration did not start from KPOOL_CONFIG_INIT");
 
 	config_to_values(config, fields, &values);
 	return reconfigure(pool, &values, why);

@@ -52,7 +52,7 @@ s64 admission_credit(struct executor *ex)
 	if (grows_eagerly(ex) ||
 	    (ex->config.growth == KPOOL_GROW_ON_BLOCK && ex->sample_at == KPOOL_FOREVER))
 		return -backlog(ex);
-	return queue_room(ex);
+	return min(queue_room(ex), alerts_credit(ex));
 }
 
 bool admission_may_unblock(struct executor *ex)
@@ -71,7 +71,7 @@ void admit_due(struct executor *ex, struct kpool_task *task)
 
 static int accept_queued(struct executor *ex, struct kpool_task *task)
 {
-	ex->in.accepted++;
+	count_accepted(ex, task);
 	queue_add(ex, task);
 	return KPOOL_DUTY_NONE;
 }
@@ -101,7 +101,7 @@ static int discard(struct executor *ex, struct kpool_task *task, unsigned int fl
 		task_withdraw(ex, victim);
 		accept_queued(ex, task);
 	} else {
-		ex->in.accepted++;
+		count_accepted(ex, task);
 		victim = task;
 	}
 	ex->stats.discarded++;
@@ -128,7 +128,7 @@ static int reject(struct executor *ex, struct kpool_task *task, unsigned int fla
 	if (policy == KPOOL_REJECT_BLOCK && !(flags & KPOOL_SUBMIT_FROM_TASK))
 		return -EINPROGRESS;
 
-	ex->stats.rejected++;
+	count_overload(ex, task);
 	if (policy == KPOOL_REJECT_BLOCK)
 		return -EDEADLK;
 	if (policy == KPOOL_REJECT_ABORT || (flags & KPOOL_SUBMIT_NO_CALLBACK))
@@ -136,7 +136,7 @@ static int reject(struct executor *ex, struct kpool_task *task, unsigned int fla
 	if (policy != KPOOL_REJECT_CALLER_RUNS)
 		return discard(ex, task, flags, claim);
 
-	ex->in.accepted++;
+	count_accepted(ex, task);
 	return duty_run(ex, claim, task);
 }
 
@@ -185,7 +185,7 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 		int err;
 
 		if (now >= deadline) {
-			ex->stats.rejected++;
+			count_overload(ex, task);
 			ret = -ETIMEDOUT;
 			break;
 		}
@@ -205,6 +205,7 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 static __always_inline unsigned int
 enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned int count)
 {
+	s64 now = observed_time(ex);
 	struct wakeup wakeup = {};
 	unsigned int n;
 
@@ -214,12 +215,12 @@ enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned
 
 		WRITE_ONCE(task->priv.waits_in, ex);
 		task->priv.place = TASK_QUEUED;
-		task->priv.queued_at = 0;
+		task->priv.queued_at = now;
+		count_accepted(ex, task);
 		list_add_tail(&task->priv.link, &ex->in.tasks);
 	}
 	ex->in.credit -= n;
 	ex->in.pushed += n;
-	ex->in.accepted += n;
 	if (n && ex->in.may_wake)
 		wake_idle_worker(ex, &wakeup);
 	spin_drop(&ex->in.lock);
@@ -237,9 +238,12 @@ int exec_submit(struct executor *ex, struct kpool_task *task, struct submission 
 {
 	int ret;
 
+	if (task->label)
+		task->priv.label = exec_label(ex, task->label, !(sub->flags & EXEC_SUBMIT_ATOMIC));
 	if (likely(enqueue_on_credit(ex, &task, 1)))
 		return KPOOL_DUTY_NONE;
 
+	task->priv.queued_at = observed_time(ex);
 	exec_lock(ex);
 	ret = admit(ex, task, sub->flags, claim);
 	if (ret == -EINPROGRESS)
@@ -264,9 +268,13 @@ static bool enqueue_if_routed(struct executor *ex, struct kpool_task *task)
 /* Submits held tasks for as long as they simply join the queue. Returns how many did. */
 unsigned int exec_enqueue(struct executor *ex, struct kpool_task *const *tasks, unsigned int count)
 {
-	unsigned int done = 0;
+	unsigned int done;
 
-	while (done < count) {
+	for (done = 0; done < count && ex->observer; done++) {
+		if (tasks[done]->label)
+			tasks[done]->priv.label = exec_label(ex, tasks[done]->label, true);
+	}
+	for (done = 0; done < count;) {
 		unsigned int n = min_t(unsigned int, count - done, LOCKED_BATCH);
 
 		n = enqueue_on_credit(ex, tasks + done, n);

@@ -2,7 +2,6 @@
 /* A configuration as a whole: its defaults, its presets, and the rules between its members. */
 #include "config.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 #define CACHED_MAX_SIZE 256
 
 int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
@@ -18,6 +17,10 @@ int config_check_settings(const struct kpool_config *config, unsigned int worker
 			       config->max_size, worker_quota);
 	if (config->core_timeout && !config->keep_alive_ns)
 		return explain(why, -EINVAL, "core_timeout needs keep_alive_ms above 0");
+	if (config->alert_calm_ns < NSEC_PER_MSEC)
+		return explain(why, -ERANGE, "alert_calm_ms is below 1");
+	if (config->spin_ns > NSEC_PER_MSEC)
+		return explain(why, -ERANGE, "spin_ms is above 1");
 	return 0;
 }
 
@@ -91,21 +94,6 @@ int config_resolve(const struct kpool_config *given, struct kpool_config *config
 	return err ? err : check_fixed(config, why);
 }
 
-bool config_has_state_hooks(const struct kpool_config *config)
-{
-	const struct kpool_hooks *hooks = config->hooks;
-
-	return hooks && (hooks->state_changed || hooks->shutdown || hooks->terminated);
-}
-
-int kpool_config_check(const struct kpool_config *config, struct kpool_error *why)
-{
-	struct kpool_config resolved;
-
-	return config_resolve(config, &resolved, why);
-}
-PORT_EXPORT(kpool_config_check);
-
 static int shape(struct kpool_config *config, unsigned int core_size, unsigned int max_size,
 		 unsigned int capacity, enum kpool_reject reject)
 {
@@ -129,6 +117,7 @@ int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned
 	case KPOOL_PRESET_CACHED:
 		return shape(config, 0, workers ? n : CACHED_MAX_SIZE, 0, KPOOL_REJECT_ABORT);
 	case KPOOL_PRESET_SINGLE:
+		config->locked |= KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE);
 		return shape(config, 1, 1, 4096, KPOOL_REJECT_ABORT);
 	case KPOOL_PRESET_LATENCY_FIRST:
 		return shape(config, n, 4 * n, 0, KPOOL_REJECT_ABORT);

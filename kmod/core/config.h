@@ -5,6 +5,8 @@
 
 #include "port.h"
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+
 enum setting_type {
 	SETTING_COUNT, /* unsigned int */
 	SETTING_CAPACITY, /* the same, or KPOOL_UNBOUNDED */
@@ -33,7 +35,14 @@ int config_check_settings(const struct kpool_config *config, unsigned int worker
 			  struct kpool_error *why);
 int config_resolve(const struct kpool_config *given, struct kpool_config *config,
 		   struct kpool_error *why);
-bool config_has_state_hooks(const struct kpool_config *config);
+#define VALUE_TEXT_SIZE 32
+int format_value(enum kpool_key key, s64 value, char *text, size_t size);
+
+int rules_from_config(const struct kpool_config *config, struct kpool_rules *rules,
+		      struct kpool_error *why);
+int rules_check(const struct kpool_rules *rules, const struct kpool_values *intended,
+		const struct kpool_config *from, const struct kpool_config *to,
+		struct kpool_error *why);
 
 /* Puts a sentence in @why, if there is one, and returns @err. */
 __printf(3, 4) int explain(struct kpool_error *why, int err, const char *format, ...);

@@ -29,7 +29,7 @@ int duty_run(struct executor *ex, struct runner *runner, struct kpool_task *task
 	ex->stats.running++;
 	runner->plain = task_is_plain(task) && !has_timeouts(ex);
 	runner->run_timeout = task_run_timeout(task);
-	runner->started_at = runner->plain ? 0 : clock_now();
+	run_begins(ex, runner, task, runner->plain ? observed_time(ex) : clock_now());
 	watch_run_timeout(ex, runner);
 	return KPOOL_DUTY_RUN;
 }
@@ -44,6 +44,7 @@ void duty_conclude(struct executor *ex, struct runner *runner)
 		return;
 
 	ex->stats.running--;
+	run_ends(ex, runner, observed_time(ex));
 	/* Under the lock, so that no interrupt can fall between this and the next task. */
 	if (runner->interrupted)
 		thread_clear_interrupt();

@@ -1,11 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The executor as a whole: setting it up, changing its settings, reading it. */
-#include "config.h"
+/* The executor as a whole: setting it up, and changing its settings. */
 #include "internal.h"
 
-/* @ex is zeroed, and @config has been through config_resolve(). */
-void exec_init(struct executor *ex, const struct kpool_config *config,
-	       const struct executor_ops *ops)
+/* @given may be NULL. */
+int blueprint_draw(struct blueprint *plan, const struct kpool_config *given,
+		   struct kpool_error *why)
+{
+	int err = config_resolve(given, &plan->config, why);
+	const struct kpool_hooks *hooks;
+
+	if (err)
+		return err;
+
+	hooks = plan->config.hooks;
+	plan->announces = 0;
+	if (hooks && (hooks->state_changed || hooks->shutdown || hooks->terminated))
+		plan->announces |= ANNOUNCE_STATES;
+	if (hooks && hooks->alert)
+		plan->announces |= ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS);
+	return rules_from_config(&plan->config, &plan->rules, why);
+}
+
+int kpool_config_check(const struct kpool_config *config, struct kpool_error *why)
+{
+	struct blueprint plan;
+
+	return blueprint_draw(&plan, config, why);
+}
+PORT_EXPORT(kpool_config_check);
+
+/* @ex is zeroed, and is to be destroyed on failure too. @name outlives it. */
+int exec_init(struct executor *ex, const struct blueprint *plan, const char *name,
+	      const struct executor_ops *ops)
 {
 	unsigned int i;
 
@@ -28,14 +54,28 @@ void exec_init(struct executor *ex, const struct kpool_config *config,
 	INIT_LIST_HEAD(&ex->watchers);
 
 	ex->ops = ops;
-	ex->config = *config;
+	ex->name = name;
+	ex->config = plan->config;
+	ex->rules = plan->rules;
+	config_to_values(&plan->config, KPOOL_ALL_FIELDS, &ex->intended);
 	ex->worker_quota = KPOOL_MAX_WORKERS;
-	ex->announce = config_has_state_hooks(config);
+	ex->announces = plan->announces;
 	ex->armed = KPOOL_FOREVER;
 	ex->scan_at = KPOOL_FOREVER;
 	ex->sample_at = KPOOL_FOREVER;
 	ex->retry_at = KPOOL_FOREVER;
 	growth_reset_limit(ex);
+
+	if (!plan->config.name && !(plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS)))
+		return 0;
+	ex->created_at = clock_now();
+	ex->observer = observer_new();
+	return ex->observer ? 0 : -ENOMEM;
+}
+
+void exec_destroy(struct executor *ex)
+{
+	observer_free(ex->observer);
 }
 
 /* Sleepers have worked out their deadlines from the old settings. */
@@ -50,13 +90,22 @@ static void wake_sleepers(struct executor *ex)
 		thread_wake(waiter->thread);
 }
 
-static void apply(struct executor *ex, const struct kpool_config *config)
+static void apply(struct executor *ex, const struct kpool_config *config,
+		  const struct kpool_actor *outsider)
 {
 	bool was_timed = has_timeouts(ex);
+	unsigned int key;
 
 	mutex_assert_held(&ex->main_lock);
 	exec_lock(ex);
-	ex->config = *config;
+	for (key = 0; key < KPOOL_NR_KEYS; key++) {
+		s64 old = config_get(&ex->config, key);
+
+		if (old == config_get(config, key))
+			continue;
+		config_put(&ex->config, key, config_get(config, key), NULL);
+		alert_setting(ex, key, old, outsider);
+	}
 	if (has_timeouts(ex) && !was_timed)
 		ex->timed_since = clock_now();
 	if (config->run_timeout_ns)
@@ -66,11 +115,15 @@ static void apply(struct executor *ex, const struct kpool_config *config)
 	exec_unlock(ex);
 }
 
-/* All of @values or nothing. The workers that it calls for are left as a chore. May sleep. */
+/*
+ * All of @values or nothing. The workers that it calls for are left as a chore.
+ * @outsider is NULL for the pool's creator. May sleep.
+ */
 int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
-		     struct kpool_error *why)
+		     const struct kpool_actor *outsider, struct kpool_error *why)
 {
 	struct kpool_config config;
+	unsigned int key;
 	int err;
 
 	mutex_lock(&ex->main_lock);
@@ -78,41 +131,14 @@ int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
 	err = config_from_values(&config, values, why);
 	if (!err)
 		err = config_check_settings(&config, ex->worker_quota, why);
+	if (!err && outsider)
+		err = rules_check(&ex->rules, &ex->intended, &ex->config, &config, why);
 	if (!err)
-		apply(ex, &config);
+		apply(ex, &config, outsider);
+	for (key = 0; key < KPOOL_NR_KEYS && !err && !outsider; key++) {
+		if (values->fields & 1ULL << key)
+			ex->intended.value[key] = values->value[key];
+	}
 	mutex_unlock(&ex->main_lock);
 	return err;
-}
-
-static void read_stats(struct executor *ex, struct kpool_stats *stats)
-{
-	*stats = ex->stats;
-	stats->state = exec_state(ex);
-	stats->engine = PORT_ENGINE;
-	stats->core_size = ex->config.core_size;
-	stats->max_size = ex->config.max_size;
-	stats->queue_capacity = ex->config.queue_capacity;
-	stats->active = ex->nr_busy - ex->nr_first;
-	stats->pool_size = stats->active + ex->nr_idle;
-	stats->largest_pool_size = ex->largest_size;
-	stats->queued = max_t(s64, backlog(ex), 0);
-	stats->starting = queue_length(ex) - stats->queued;
-	stats->accepted = ex->in.accepted;
-	stats->completed = ex->out.completed;
-	stats->ended = stats->completed + stats->caller_ran + stats->discarded + stats->cancelled +
-		       stats->expired + stats->removed;
-}
-
-/* Either result may be NULL. May sleep. */
-void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_values *values)
-{
-	mutex_lock(&ex->main_lock);
-	if (stats) {
-		exec_lock(ex);
-		read_stats(ex, stats);
-		exec_unlock(ex);
-	}
-	if (values)
-		config_to_values(&ex->config, KPOOL_ALL_FIELDS, values);
-	mutex_unlock(&ex->main_lock);
 }

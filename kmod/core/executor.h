@@ -12,6 +12,7 @@
 
 #include "ctl.h"
 #include "heap.h"
+#include "observer.h"
 #include "task.h"
 
 #define NR_PRIORITIES 3
@@ -24,10 +25,12 @@ struct runner {
 	struct kpool_task *task; /* only to be compared: a callback may have freed it */
 	struct port_thread *thread;
 	u64 serial; /* no two runs in a pool have the same */
-	s64 started_at; /* if a timeout needs it */
+	s64 started_at; /* if a timeout or the observer needs it */
+	s64 waited;
 	s64 run_timeout; /* the task's own */
 	enum kpool_duty_kind duty;
-	int result; /* for END and ANNOUNCE */
+	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
+	u8 label;
 	u32 id; /* for whoever carries duties across the device */
 	bool plain; /* its end needs only out.lock */
 	bool stolen; /* from the queue, by a task that waits for it */
@@ -50,7 +53,7 @@ struct worker {
 struct executor_ops {
 	/* Call exec_tick() at @when, which is earlier than any pending request. */
 	void (*arm)(struct executor *ex, s64 when);
-	/* A new kind of chore has come up, or the state has changed. */
+	/* There is a new kind of chore, a new state or a new event. */
 	void (*stir)(struct executor *ex);
 	/* Repeated, ever more slowly, for as long as the interrupted task runs. */
 	void (*interrupt)(struct executor *ex, struct runner *runner);
@@ -86,9 +89,11 @@ struct executor {
 
 	atomic_t ctl ____cacheline_aligned; /* the state also needs M; see ctl.h */
 	const struct executor_ops *ops; /* I */
+	const char *name; /* I */
+	struct observer *observer; /* I: NULL unless tasks are timed */
 	struct kpool_config config; /* also M; only its live settings */
 	unsigned int worker_quota; /* I: the largest max_size allowed */
-	bool announce; /* I: the owner has hooks for states */
+	unsigned int announces; /* I: the ANNOUNCE_BIT()s that the owner has hooks for */
 
 	/* The count in ctl is nr_busy + nr_idle + nr_spare. */
 	unsigned int nr_busy; /* have a duty, or are starting with a first task */
@@ -122,15 +127,29 @@ struct executor {
 	bool saturated; /* a submit found no room since the last sample */
 	bool reclaiming; /* the caller of shutdown_now is emptying the queue */
 	bool announcing;
-	unsigned int unannounced; /* a bit for each state */
+	unsigned int unannounced;
 	unsigned int chores; /* KPOOL_DUTY_BIT()s; also read without the locks */
 
 	struct kpool_stats stats; /* the counters that have no other home */
+	u64 nr_overloads; /* rejections for want of room */
 
 	struct mutex main_lock;
 	struct list_head workers; /* written under M and both locks: from start to exit */
 	unsigned int largest_size; /* M */
 	struct completion terminated;
+	s64 created_at; /* I */
+	struct kpool_rules rules; /* I */
+	struct kpool_values intended; /* M */
+};
+
+#define ANNOUNCE_BIT(state) (1U << (state))
+#define ANNOUNCE_STATES (ANNOUNCE_BIT(KPOOL_TERMINATED + 1) - ANNOUNCE_BIT(KPOOL_SHUTDOWN))
+
+/* What an executor is made from. */
+struct blueprint {
+	struct kpool_config config; /* has been through config_resolve() */
+	struct kpool_rules rules;
+	unsigned int announces;
 };
 
 /* Never sleeps; growth and discards become chores. */
@@ -156,10 +175,21 @@ static inline enum kpool_state exec_state(const struct executor *ex)
 }
 
 /* executor.c */
-void exec_init(struct executor *ex, const struct kpool_config *config,
-	       const struct executor_ops *ops);
+int blueprint_draw(struct blueprint *plan, const struct kpool_config *given,
+		   struct kpool_error *why);
+int exec_init(struct executor *ex, const struct blueprint *plan, const char *name,
+	      const struct executor_ops *ops);
+void exec_destroy(struct executor *ex);
 int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
-		     struct kpool_error *why);
+		     const struct kpool_actor *outsider, struct kpool_error *why);
+
+/* labels.c */
+unsigned int exec_label(struct executor *ex, const char *name, bool may_sleep);
+
+/* inspect.c */
+size_t record_size(enum kpool_record what);
+int exec_inspect(struct executor *ex, enum kpool_record what, u64 index, void *records,
+		 size_t size);
 void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_values *values);
 
 /* admission.c */
@@ -188,7 +218,7 @@ int exec_cancel(struct executor *ex, struct kpool_task *task, unsigned int flags
 unsigned int exec_list_interrupted(struct executor *ex, u64 *serials, unsigned int count);
 
 /* lifecycle.c */
-int exec_shutdown(struct executor *ex, unsigned int flags);
+int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_actor *outsider);
 void exec_pin(struct executor *ex, int change);
 
 /* wait.c */

@@ -110,7 +110,7 @@ void growth_settle(struct executor *ex)
 }
 
 /* One that waits for a lock of the executor, or for a CPU, is not blocked. */
-static bool worker_is_blocked(struct worker *worker)
+bool worker_is_blocked(struct worker *worker)
 {
 	u64 run = READ_ONCE(worker->inside);
 

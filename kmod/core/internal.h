@@ -3,6 +3,7 @@
 #ifndef KPOOL_CORE_INTERNAL_H
 #define KPOOL_CORE_INTERNAL_H
 
+#include "config.h"
 #include "deadline.h"
 #include "executor.h"
 
@@ -48,6 +49,16 @@ static inline s64 backlog(const struct executor *ex)
 	return queue_length(ex) - nr_takers(ex);
 }
 
+static inline s64 nr_queued(const struct executor *ex)
+{
+	return max_t(s64, backlog(ex), 0);
+}
+
+static inline unsigned int nr_active(const struct executor *ex)
+{
+	return ex->nr_busy - ex->nr_first;
+}
+
 static inline bool has_waiting_tasks(const struct executor *ex)
 {
 	return queue_length(ex) || ex->stats.delayed;
@@ -81,6 +92,50 @@ static inline void exec_lock(struct executor *ex)
 	queue_collect(ex);
 }
 
+/* These two need out.lock only. @now is 0 where no one needs the time. */
+static __always_inline void run_begins(struct executor *ex, struct runner *runner,
+				       struct kpool_task *task, s64 now)
+{
+	runner->started_at = now;
+	runner->waited = now - task->priv.queued_at;
+	runner->label = task->priv.label;
+	trace_kpool_start(ex->name, task, runner->label);
+}
+
+static __always_inline void run_ends(struct executor *ex, struct runner *runner, s64 now)
+{
+	struct kpool_label *label;
+
+	trace_kpool_end(ex->name, runner->task, runner->result);
+	if (!ex->observer)
+		return;
+
+	label = ex->observer->labels[runner->label];
+	label->count++;
+	label->errors += runner->result < 0;
+	histogram_add(&label->wait, runner->waited);
+	histogram_add(&label->run, now - runner->started_at);
+}
+
+static inline s64 observed_time(const struct executor *ex)
+{
+	return ex->observer ? clock_now() : 0;
+}
+
+static inline void count_accepted(struct executor *ex, const struct kpool_task *task)
+{
+	spin_assert_held(&ex->in.lock);
+	ex->in.accepted++;
+	trace_kpool_submit(ex->name, task, task_priority(task));
+}
+
+static inline void count_overload(struct executor *ex, const struct kpool_task *task)
+{
+	ex->stats.rejected++;
+	ex->nr_overloads++;
+	trace_kpool_reject(ex->name, task, ex->config.reject);
+}
+
 /* settle.c */
 void exec_unlock(struct executor *ex);
 int exec_sleep(struct executor *ex, s64 deadline, bool interruptible);
@@ -110,6 +165,7 @@ int take_order(struct executor *ex, struct runner *claim);
 void spawn_failed(struct executor *ex, struct runner *claim);
 void growth_settle(struct executor *ex);
 void growth_reset_limit(struct executor *ex);
+bool worker_is_blocked(struct worker *worker); /* needs main_lock only */
 void growth_sample(struct executor *ex); /* needs neither lock */
 
 /* duty.c */
@@ -133,6 +189,18 @@ bool may_terminate(struct executor *ex);
 void try_terminate(struct executor *ex); /* needs main_lock too */
 int announce_next(struct executor *ex, struct runner *claim);
 void announce_finish(struct executor *ex, struct runner *claim); /* needs neither lock */
+
+/* labels.c */
+struct observer *observer_new(void);
+void observer_free(struct observer *observer);
+
+/* alerts.c */
+void alert_setting(struct executor *ex, enum kpool_key key, s64 old,
+		   const struct kpool_actor *actor);
+void alert_stop(struct executor *ex, const struct kpool_actor *actor);
+s64 oldest_wait(struct executor *ex, s64 now);
+s64 alerts_settle(struct executor *ex);
+s64 alerts_credit(struct executor *ex);
 
 /* wait.c */
 struct waiter {

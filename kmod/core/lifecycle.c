@@ -7,8 +7,8 @@ static void advance(struct executor *ex, enum kpool_state state)
 	mutex_assert_held(&ex->main_lock);
 	assert_locked(ex);
 	atomic_set(&ex->ctl, ctl_pack(state, worker_count(ex)));
-	if (ex->announce)
-		ex->unannounced |= 1U << state;
+	ex->unannounced |= ex->announces & ANNOUNCE_BIT(state);
+	trace_kpool_state(ex->name, state);
 	if (state == KPOOL_TERMINATED)
 		complete_all(&ex->terminated);
 	ex->ops->stir(ex);
@@ -33,7 +33,7 @@ void try_terminate(struct executor *ex)
 		return;
 
 	advance(ex, KPOOL_TIDYING);
-	if (!ex->announce)
+	if (!(ex->announces & ANNOUNCE_BIT(KPOOL_TIDYING)))
 		advance(ex, KPOOL_TERMINATED);
 }
 
@@ -42,7 +42,7 @@ int announce_next(struct executor *ex, struct runner *claim)
 {
 	int state = __builtin_ctz(ex->unannounced);
 
-	ex->unannounced &= ~(1U << state);
+	ex->unannounced &= ~ANNOUNCE_BIT(state);
 	ex->announcing = true;
 	return duty_assign(ex, claim, KPOOL_DUTY_ANNOUNCE, NULL, state);
 }
@@ -70,19 +70,25 @@ static void stop(struct executor *ex, bool reclaim)
 
 /*
  * Returns 1 if the caller now has the waiting tasks to reclaim, else 0. Without
- * KPOOL_SHUTDOWN_RECLAIM, a stop leaves their cancellation as a chore. May sleep.
+ * KPOOL_SHUTDOWN_RECLAIM, a stop leaves their cancellation as a chore.
+ * @outsider is NULL for the pool's creator. May sleep.
  */
-int exec_shutdown(struct executor *ex, unsigned int flags)
+int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_actor *outsider)
 {
 	bool reclaim = false;
+
+	if (outsider && ex->rules.no_stop)
+		return -EPERM;
 
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
 	if ((flags & KPOOL_SHUTDOWN_NOW) && exec_state(ex) < KPOOL_STOP) {
 		stop(ex, flags & KPOOL_SHUTDOWN_RECLAIM);
 		reclaim = ex->reclaiming;
+		alert_stop(ex, outsider);
 	} else if (exec_state(ex) == KPOOL_RUNNING) {
 		advance(ex, KPOOL_SHUTDOWN);
+		alert_stop(ex, outsider);
 	}
 	if (flags & EXEC_SHUTDOWN_ABANDON)
 		ex->reclaiming = false;

@@ -23,8 +23,8 @@ void queue_add(struct executor *ex, struct kpool_task *task)
 	assert_locked(ex);
 	WRITE_ONCE(task->priv.waits_in, ex);
 	task->priv.place = TASK_QUEUED;
-	task->priv.queued_at = timeout || has_timeouts(ex) ? clock_now() : 0;
-	list_add_tail(&task->priv.link, &ex->out.tasks[task->priv.priority]);
+	task->priv.queued_at = timeout || has_timeouts(ex) || ex->observer ? clock_now() : 0;
+	list_add_tail(&task->priv.link, &ex->out.tasks[task_priority(task)]);
 	ex->in.pushed++;
 	ex->nr_unplain += !task_is_plain(task);
 	if (timeout)
@@ -57,7 +57,7 @@ void queue_note_turn(struct executor *ex, const struct kpool_task *task)
 
 	assert_locked(ex);
 	for (class = 0; class < NR_PRIORITIES; class ++) {
-		if (classes[class].priority == task->priv.priority) {
+		if (classes[class].priority == task_priority(task)) {
 			ex->passed_over[class] = 0;
 			return;
 		}

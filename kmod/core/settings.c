@@ -36,6 +36,13 @@ const struct setting settings[KPOOL_NR_KEYS] = {
 	[KPOOL_KEY_MAX_DELAYED] = { CAPACITY(max_delayed) },
 	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = { FLAG(delayed_after_shutdown) },
 	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = { FLAG(periodic_after_shutdown) },
+	[KPOOL_KEY_ALERT_LOAD] = { COUNT(alert_load, 100) },
+	[KPOOL_KEY_ALERT_FILL] = { COUNT(alert_fill, 100) },
+	[KPOOL_KEY_ALERT_AGE] = { TIME(alert_age) },
+	[KPOOL_KEY_ALERT_REJECTIONS] = { COUNT(alert_rejections, INT_MAX) },
+	[KPOOL_KEY_ALERT_TIMEOUTS] = { COUNT(alert_timeouts, INT_MAX) },
+	[KPOOL_KEY_ALERT_CALM] = { TIME(alert_calm) },
+	[KPOOL_KEY_SPIN] = { TIME(spin) },
 };
 
 int explain(struct kpool_error *why, int err, const char *format, ...)
@@ -87,6 +94,12 @@ int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struc
 		*(unsigned int *)member = value;
 	return 0;
 }
+
+int kpool_config_set(struct kpool_config *config, enum kpool_key key, int64_t value)
+{
+	return kpool_key_name(key) ? config_put(config, key, value, NULL) : -ENOENT;
+}
+PORT_EXPORT(kpool_config_set);
 
 void config_to_values(const struct kpool_config *config, u64 fields, struct kpool_values *values)
 {

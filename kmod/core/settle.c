@@ -31,9 +31,10 @@ static bool needs_attention(struct executor *ex)
 
 static void settle_service(struct executor *ex)
 {
+	s64 alert_at = alerts_settle(ex);
 	unsigned int chores = pending_chores(ex);
 	unsigned int fresh = chores & ~ex->chores;
-	s64 when = timers_next_tick(ex);
+	s64 when = min(alert_at, timers_next_tick(ex));
 
 	if (chores != ex->chores)
 		WRITE_ONCE(ex->chores, chores);

@@ -9,7 +9,7 @@ int kpool_task_set_priority(struct kpool_task *task, enum kpool_priority priorit
 	if (!task_hold(task))
 		return -EALREADY;
 
-	task->priv.priority = priority;
+	task->priv.flags = (task->priv.flags & ~TASK_PRIORITY_MASK) | priority;
 	task_release(task);
 	return 0;
 }

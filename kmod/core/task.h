@@ -13,8 +13,9 @@
 
 #include "port.h"
 
-#define TASK_HAS_TIMEOUTS (1U << 0)
-#define TASK_MUST_END (1U << 1) /* its owner cannot take it back: it needs its done */
+#define TASK_PRIORITY_MASK 3U
+#define TASK_HAS_TIMEOUTS (1U << 2)
+#define TASK_MUST_END (1U << 3) /* its owner cannot take it back: it needs its done */
 
 enum task_place {
 	TASK_QUEUED,
@@ -37,8 +38,13 @@ static inline bool task_is_periodic(const struct kpool_task *task)
 /* Only plain tasks take the paths that hold a single lock. */
 static inline bool task_is_plain(const struct kpool_task *task)
 {
-	return !(task->priv.priority | task->priv.schedule |
-		 (task->priv.flags & TASK_HAS_TIMEOUTS));
+	return !(task->priv.schedule |
+		 (task->priv.flags & (TASK_PRIORITY_MASK | TASK_HAS_TIMEOUTS)));
+}
+
+static inline enum kpool_priority task_priority(const struct kpool_task *task)
+{
+	return task->priv.flags & TASK_PRIORITY_MASK;
 }
 
 static inline s64 task_queue_timeout(const struct kpool_task *task)

@@ -209,24 +209,23 @@ static int format_time(s64 ns, char *text, size_t size)
 	return snprintf(text, size, "%lld.%0*d", ms, digits, fraction);
 }
 
-int kpool_config_format(const struct kpool_config *config, enum kpool_key key, char *text,
-			size_t size)
+int format_value(enum kpool_key key, s64 value, char *text, size_t size)
 {
-	const struct setting *setting;
-	s64 value;
-
-	if (!kpool_key_name(key))
-		return -ENOENT;
-
-	setting = &settings[key];
-	value = config_get(config, key);
+	const struct setting *setting = &settings[key];
 	if (setting->type == SETTING_TIME)
 		return format_time(value, text, size);
-	if (setting->type == SETTING_CHOICE && value <= setting->max)
+	if (setting->type == SETTING_CHOICE && value >= 0 && value <= setting->max)
 		return snprintf(text, size, "%s", setting->choices[value]);
 	if (setting->type == SETTING_CAPACITY && value == KPOOL_UNBOUNDED)
 		return snprintf(text, size, "unbounded");
 	return snprintf(text, size, "%lld", value);
+}
+
+int kpool_config_format(const struct kpool_config *config, enum kpool_key key, char *text,
+			size_t size)
+{
+	return kpool_key_name(key) ? format_value(key, config_get(config, key), text, size) :
+				     -ENOENT;
 }
 PORT_EXPORT(kpool_config_format);
 

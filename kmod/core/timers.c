@@ -10,14 +10,14 @@ static void delay(struct executor *ex, struct kpool_task *task, s64 tick)
 	list_add_tail(&task->priv.link, &ex->delayed[task_is_periodic(task)]);
 	heap_add(&ex->timers, task, tick);
 	ex->stats.delayed++;
-	ex->in.accepted++;
+	count_accepted(ex, task);
 }
 
 int timers_add(struct executor *ex, struct kpool_task *task)
 {
 	assert_locked(ex);
 	if (ex->stats.delayed >= ex->config.max_delayed) {
-		ex->stats.rejected++;
+		count_overload(ex, task);
 		return -ENOSPC;
 	}
 	delay(ex, task, time_add(clock_now(), task->priv.tick));

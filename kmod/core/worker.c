@@ -66,7 +66,7 @@ static void take_first_task(struct executor *ex, struct worker *worker, struct r
 
 	duty_conclude(ex, claim);
 	ex->nr_first--;
-	ex->in.accepted++;
+	count_accepted(ex, spawn.task);
 	duty_run(ex, &worker->runner, spawn.task);
 	inherit_requests(ex, &worker->runner, &spawn);
 	WRITE_ONCE(worker->inside, worker->runner.serial);
@@ -90,9 +90,10 @@ int exec_worker_start(struct executor *ex, struct worker *worker, struct runner 
 		enter_idle(ex, worker);
 	}
 	duty = worker->runner.duty;
-	list_add(&worker->member, &ex->workers);
-	ex->largest_size = max(ex->largest_size, ex->nr_busy - ex->nr_first + ex->nr_idle);
+	list_add_tail(&worker->member, &ex->workers);
+	ex->largest_size = max(ex->largest_size, nr_active(ex) + ex->nr_idle);
 	ex->stats.threads_started++;
+	trace_kpool_worker(ex->name, true, worker_count(ex));
 	ex->retry_gap = 0;
 	exec_unlock(ex);
 	mutex_unlock(&ex->main_lock);
@@ -177,7 +178,7 @@ static int await_task(struct executor *ex, struct worker *worker)
 }
 
 /* The per-task path: one plain task has ended, and the next one begins. */
-static __always_inline void swap_plain_task(struct executor *ex, struct worker *worker)
+static __always_inline void swap_plain_task(struct executor *ex, struct worker *worker, s64 now)
 {
 	struct kpool_task *task = task_of(ex->out.tasks[KPOOL_PRIORITY_NORMAL].next);
 
@@ -185,7 +186,9 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 	WRITE_ONCE(task->priv.waits_in, NULL);
 	ex->out.taken++;
 	ex->out.completed++;
+	run_ends(ex, &worker->runner, now);
 	worker->runner.task = task;
+	run_begins(ex, &worker->runner, task, now);
 	worker->runner.serial = ++ex->out.serial;
 	WRITE_ONCE(worker->inside, worker->runner.serial);
 }
@@ -214,6 +217,7 @@ static noinline int next_with_both_locks(struct executor *ex, struct worker *wor
 int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 {
 	struct list_head *ready = &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
+	s64 now = observed_time(ex);
 	bool plain;
 
 	WRITE_ONCE(worker->inside, 0);
@@ -227,7 +231,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 		ex->in.credit = admission_credit(ex);
 		spin_drop(&ex->in.lock);
 	}
-	swap_plain_task(ex, worker);
+	swap_plain_task(ex, worker, now);
 	spin_drop(&ex->out.lock);
 	return KPOOL_DUTY_RUN;
 }
@@ -245,6 +249,7 @@ void exec_worker_exit(struct executor *ex, struct worker *worker)
 			order_workers(ex, 1);
 	}
 	list_del(&worker->member);
+	trace_kpool_worker(ex->name, false, worker_count(ex));
 	try_terminate(ex);
 	exec_unlock(ex);
 	mutex_unlock(&ex->main_lock);

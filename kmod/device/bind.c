@@ -62,8 +62,7 @@ static int read_placement(const struct kpool_ioc_bind *arg, struct kpool_config 
 	return 0;
 }
 
-static int read_config(struct kpool_ioc_bind *arg, struct kpool_config *config,
-		       struct cpumask *cpus)
+static int read_plan(struct kpool_ioc_bind *arg, struct blueprint *plan, struct cpumask *cpus)
 {
 	struct kpool_config given = KPOOL_CONFIG_INIT;
 	int err;
@@ -73,19 +72,29 @@ static int read_config(struct kpool_ioc_bind *arg, struct kpool_config *config,
 	err = config_from_values(&given, &arg->settings, &arg->why);
 	if (!err)
 		err = read_placement(arg, &given, cpus, &arg->why);
-	return err ?: config_resolve(&given, config, &arg->why);
+	if (!err)
+		err = blueprint_draw(plan, &given, &arg->why);
+	if (err)
+		return err;
+
+	if (arg->flags & KPOOL_BIND_STATES)
+		plan->announces |= ANNOUNCE_STATES;
+	if (arg->flags & KPOOL_BIND_EVENTS)
+		plan->announces |= ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS);
+	if (arg->rules &&
+	    copy_from_user(&plan->rules, u64_to_user_ptr(arg->rules), sizeof(plan->rules)))
+		return -EFAULT;
+	return plan->rules.pad ? -EINVAL : 0;
 }
 
-static int create(struct client *client, const struct kpool_config *config,
-		  struct kpool_ioc_bind *arg)
+static int create(struct client *client, const struct blueprint *plan, struct kpool_ioc_bind *arg)
 {
 	struct creator creator = {
 		.process = task_tgid(current),
 		.quota = quota_of_current(),
 		.uid = current_euid(),
 		.gid = current_egid(),
-		.lends_threads = config->workers == KPOOL_WORKERS_PROCESS,
-		.hears_states = arg->flags & KPOOL_BIND_ANNOUNCE,
+		.lends_threads = plan->config.workers == KPOOL_WORKERS_PROCESS,
 	};
 	struct instance *instance = ERR_PTR(-EISCONN);
 
@@ -94,7 +103,7 @@ static int create(struct client *client, const struct kpool_config *config,
 
 	mutex_lock(&client->lock);
 	if (!client->instance)
-		instance = instance_create(config, &creator, &arg->why);
+		instance = instance_create(plan, &creator, &arg->why);
 	if (!IS_ERR(instance)) {
 		get_device(&instance->dev);
 		client->owner = true;
@@ -110,17 +119,21 @@ static int create(struct client *client, const struct kpool_config *config,
 
 int client_create(struct client *client, struct kpool_ioc_bind *arg)
 {
-	struct kpool_config config;
+	struct blueprint *plan;
 	cpumask_var_t cpus;
 	int err;
 
-	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_ANNOUNCE);
+	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_STATES | KPOOL_BIND_EVENTS);
 	if (err)
 		return err;
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
 
-	err = read_config(arg, &config, cpus) ?: create(client, &config, arg);
+	plan = kmalloc(sizeof(*plan), GFP_KERNEL);
+	err = plan ? read_plan(arg, plan, cpus) : -ENOMEM;
+	if (!err)
+		err = create(client, plan, arg);
+	kfree(plan);
 	free_cpumask_var(cpus);
 	if (!err)
 		patrol_add(client);
@@ -132,7 +145,7 @@ int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 	struct instance *instance;
 	int err;
 
-	err = check_argument(arg, KPOOL_BIND_MANAGED);
+	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_WATCH);
 	if (err)
 		return err;
 	instance = instance_find(arg->name);
@@ -146,7 +159,8 @@ int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 		 !has_power(CAP_SYS_ADMIN))
 		err = -EPERM;
 	if (!err) {
-		client->may_submit = instance->local.pool.permanent;
+		client->watches = arg->flags & KPOOL_BIND_WATCH;
+		client->may_submit = instance->local.pool.permanent && !client->watches;
 		bind(client, instance, NULL, arg);
 	}
 	mutex_unlock(&client->lock);

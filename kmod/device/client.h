@@ -11,6 +11,7 @@
 #define KPOOL_DEVICE_CLIENT_H
 
 #include <linux/kref.h>
+#include <linux/poll.h>
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 
@@ -28,6 +29,8 @@ struct client {
 	bool owner; /* B: it created the pool */
 	bool managed; /* B: KPOOL_BIND_MANAGED */
 	bool may_submit; /* B */
+	bool watches; /* B: KPOOL_BIND_WATCH */
+	u64 last_event; /* that it has read */
 
 	bool dead; /* L: its process or its file is gone */
 	bool detached; /* L: KPOOL_SHUTDOWN_DETACH */
@@ -138,6 +141,7 @@ unsigned int client_chores(struct client *client);
 /* control.c */
 int client_interrupted(struct client *client, struct kpool_ioc_interrupted *arg);
 int client_query(struct client *client, struct kpool_ioc_query *arg);
+int client_inspect(struct client *client, struct kpool_ioc_inspect *arg);
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg);
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg);
 int client_wait(struct client *client, struct kpool_ioc_wait *arg);
@@ -146,6 +150,10 @@ int client_wait(struct client *client, struct kpool_ioc_wait *arg);
 int client_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
 void uring_post_result(struct ticket *ticket);
 void uring_post(struct ticket *ticket, int result);
+
+/* watch.c */
+__poll_t watch_poll(struct client *client);
+ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *pos);
 
 /* death.c */
 void client_die(struct client *client);

@@ -39,7 +39,8 @@ void client_die(struct client *client)
 	was_dead = client->dead;
 	WRITE_ONCE(client->dead, true);
 	if (!was_dead && client->owner)
-		exec_shutdown(client_exec(client), KPOOL_SHUTDOWN_NOW | EXEC_SHUTDOWN_ABANDON);
+		exec_shutdown(client_exec(client), KPOOL_SHUTDOWN_NOW | EXEC_SHUTDOWN_ABANDON,
+			      NULL);
 	if (!was_dead) {
 		list_for_each_entry_safe(ticket, next, &client->tickets, node) {
 			abandon(ticket);

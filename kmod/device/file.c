@@ -80,6 +80,7 @@ DEFINE_CALL(prestart, kpool_ioc_duty, true)
 DEFINE_CALL(worker, kpool_ioc_worker, true)
 DEFINE_CALL(interrupted, kpool_ioc_interrupted, false)
 DEFINE_CALL(query, kpool_ioc_query, true)
+DEFINE_CALL(inspect, kpool_ioc_inspect, false)
 DEFINE_CALL(reconfigure, kpool_ioc_reconfigure, true)
 DEFINE_CALL(shutdown, kpool_ioc_shutdown, false)
 DEFINE_CALL(wait, kpool_ioc_wait, true)
@@ -111,6 +112,8 @@ int client_call(struct client *client, unsigned int command, void __user *user)
 		return err ?: call_interrupted(client, user);
 	case KPOOL_IOC_QUERY:
 		return err ?: call_query(client, user);
+	case KPOOL_IOC_INSPECT:
+		return err ?: call_inspect(client, user);
 	case KPOOL_IOC_RECONFIGURE:
 		return err ?: call_reconfigure(client, user);
 	case KPOOL_IOC_SHUTDOWN:
@@ -139,6 +142,8 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 
 	poll_wait(file, &client->wait, table);
 	poll_wait(file, &client->instance->stirred, table);
+	if (client->watches)
+		return watch_poll(client);
 	terminated = exec_state(client_exec(client)) == KPOOL_TERMINATED;
 	mutex_lock(&client->lock);
 	ready = !list_empty(&client->ready);
@@ -199,6 +204,7 @@ static const struct file_operations device_operations = {
 	.flush = device_flush,
 	.release = device_release,
 	.poll = device_poll,
+	.read = watch_read,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.uring_cmd = client_uring_cmd,

@@ -160,6 +160,12 @@ int client_next(struct client *client, struct kpool_ioc_duty *arg)
 			   &arg->duty);
 }
 
+static void note_result(struct loan *loan, const struct kpool_duty *duty)
+{
+	if (loan->worker.runner.duty == KPOOL_DUTY_RUN)
+		loan->worker.runner.result = duty->result;
+}
+
 int client_finish(struct client *client, struct kpool_ioc_duty *arg)
 {
 	struct loan *loan;
@@ -172,6 +178,7 @@ int client_finish(struct client *client, struct kpool_ioc_duty *arg)
 	loan = loan_enter(client, arg->duty.id);
 	if (!loan)
 		return -ENOENT;
+	note_result(loan, &arg->duty);
 	loan_end(client, loan);
 	return 0;
 }
@@ -259,6 +266,7 @@ int client_worker(struct client *client, struct kpool_ioc_worker *arg)
 		return -EINVAL;
 	}
 
+	note_result(loan, &arg->duty);
 	if (arg->step == KPOOL_STEP_EXIT) {
 		memset(&arg->duty, 0, sizeof(arg->duty));
 		loan_end(client, loan);

@@ -71,6 +71,19 @@ static void ticket_done(struct kpool_task *task, int result)
 	ticket_put(ticket);
 }
 
+static int read_label(struct ticket *ticket, const char __user *user)
+{
+	struct executor *ex = client_exec(ticket->client);
+	char name[KPOOL_LABEL_SIZE] = "";
+
+	if (!user || !ex->observer)
+		return 0;
+	if (strncpy_from_user(name, user, sizeof(name) - 1) < 0)
+		return -EFAULT;
+	ticket->task.priv.label = exec_label(ex, name, true);
+	return 0;
+}
+
 static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 {
 	struct timing timing = { arg->schedule, arg->delay_ns, arg->period_ns };
@@ -82,6 +95,8 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 	if (arg->flags & KPOOL_SUBMIT_MUST_END)
 		task->priv.flags = TASK_MUST_END;
 	err = task_set_timing(task, &timing);
+	if (!err)
+		err = read_label(ticket, u64_to_user_ptr(arg->label));
 	if (!err && arg->priority)
 		err = kpool_task_set_priority(task, arg->priority);
 	if (!err && (arg->queue_timeout_ns || arg->run_timeout_ns))

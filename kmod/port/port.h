@@ -14,6 +14,7 @@
 #include <linux/kpool.h>
 #include <linux/math64.h>
 #include <linux/mutex.h>
+#include <linux/pid.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -21,6 +22,7 @@
 #include <linux/timekeeping.h>
 
 #include "compat.h"
+#include "trace.h"
 
 #define PORT_ENGINE KPOOL_ENGINE_KERNEL
 /* Callbacks inside submits and waits. A kernel stack has room for no more. */
@@ -28,6 +30,8 @@
 #define PORT_EXPORT(symbol) EXPORT_SYMBOL_GPL(symbol)
 
 #define mem_alloc(size) kmalloc(size, GFP_KERNEL)
+#define mem_zalloc(size, may_sleep) \
+	kzalloc(size, (may_sleep) ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC | __GFP_NOWARN)
 #define mem_free(memory) kfree(memory)
 #define usable_cpus() num_online_cpus()
 #define mutex_assert_held(mutex) lockdep_assert_held(mutex)
@@ -65,6 +69,7 @@ struct port_thread;
 
 #define thread_self() ((struct port_thread *)current)
 #define thread_task(thread) ((struct task_struct *)(thread))
+#define thread_id(thread) task_pid_vnr(thread_task(thread))
 
 /*
  * A sleeper prepares, checks its condition or drops its lock, and sleeps. A

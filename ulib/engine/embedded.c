@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The embedded engine: the module's executor, compiled into the program. */
+#include "control/control.h"
 #include "core/config.h"
 #include "host.h"
 
@@ -8,20 +9,25 @@
 struct embedded_pool {
 	struct local_pool local;
 	struct host host;
+	struct server *server; /* if the pool is published */
 	struct bell bell; /* of the service thread */
 	unsigned int request; /* REQUESTED and KPOOL_SHUTDOWN_NOW, from a signal handler */
 };
 
 #define embedded_of(pointer, member) container_of(pointer, struct embedded_pool, member)
 
-static void stir(struct executor *ex)
+static void arm(struct executor *ex, s64 when)
 {
 	bell_ring(&embedded_of(ex, local.exec)->bell);
 }
 
-static void arm(struct executor *ex, s64 when)
+static void stir(struct executor *ex)
 {
-	stir(ex);
+	struct embedded_pool *embedded = embedded_of(ex, local.exec);
+
+	bell_ring(&embedded->bell);
+	if (embedded->server)
+		server_stir(embedded->server);
 }
 
 static void interrupt(struct executor *ex, struct runner *runner)
@@ -43,7 +49,7 @@ static bool serve(struct host *host)
 	bool terminated;
 
 	if (request)
-		exec_shutdown(ex, request & ~REQUESTED);
+		exec_shutdown(ex, request & ~REQUESTED, NULL);
 	if (!time_until(READ_ONCE(ex->armed)))
 		exec_tick(ex);
 
@@ -72,23 +78,73 @@ static void request_shutdown(struct host *host, unsigned int flags)
 
 static void disconnect(struct host *host)
 {
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_close(server);
+}
+
+static int start(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	return server ? server_start(server, host) : 0;
+}
+
+static void release(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_release(server);
+}
+
+static void withdraw(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_withdraw(server);
+}
+
+static void destroy(struct host *host)
+{
+	exec_destroy(&embedded_of(host, host)->local.exec);
 }
 
 static const struct host_ops host_ops = {
 	.serve = serve,
 	.request_shutdown = request_shutdown,
 	.disconnect = disconnect,
+	.start = start,
+	.release = release,
+	.withdraw = withdraw,
+	.destroy = destroy,
 };
 
-int embedded_create(const struct kpool_config *config, struct host **host, struct kpool_error *why)
+int embedded_create(const struct blueprint *plan, struct host **host, struct kpool_error *why)
 {
 	struct embedded_pool *embedded = aligned_alloc(__alignof__(*embedded), sizeof(*embedded));
+	int err;
 
 	if (!embedded)
 		return explain(why, -ENOMEM, "out of memory");
 
 	memset(embedded, 0, sizeof(*embedded));
-	local_pool_init(&embedded->local, config, &executor_ops);
+	err = local_pool_init(&embedded->local, plan, &executor_ops);
+	if (err)
+		explain(why, err, "out of memory");
+	else if (plan->config.name)
+		err = server_open(&embedded->local, &embedded->server, why);
+	if (err) {
+		exec_destroy(&embedded->local.exec);
+		free(embedded);
+		return err;
+	}
+
+	embedded->local.pool.knows_creator = true;
+	embedded->local.pool.creator_pid = getpid();
+	embedded->local.pool.creator_uid = geteuid();
 	host_init(&embedded->host, &embedded->local.pool, &host_ops);
 	*host = &embedded->host;
 	return 0;

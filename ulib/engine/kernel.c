@@ -2,9 +2,8 @@
 /* Connecting to a pool in the module, and serving it. */
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "control/control.h"
 #include "core/config.h"
 #include "remote.h"
 
@@ -28,19 +27,13 @@ static void request_shutdown(struct host *host, unsigned int flags)
 	device_call(remote_of(host, host)->fd, KPOOL_IOC_SHUTDOWN, &arg);
 }
 
-/* Unlike close(), not a cancellation point. */
-static void close_device(int fd)
-{
-	syscall(SYS_close, fd);
-}
-
 static void disconnect(struct host *host)
 {
 	struct remote_pool *remote = remote_of(host, host);
 
 	if (remote->has_ring)
 		io_uring_queue_exit(&remote->ring);
-	close_device(remote->fd);
+	close_quietly(remote->fd);
 }
 
 static const struct host_ops host_ops = {
@@ -56,15 +49,15 @@ int kernel_open_device(void)
 	return fd < 0 ? -errno : fd;
 }
 
-static int bind_pool(int fd, unsigned long command, struct kpool_ioc_bind *arg,
-		     const struct kpool_config *config, struct host **host)
+int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_bind *arg,
+		const struct kpool_config *config, struct host **host)
 {
 	struct remote_pool *remote = calloc(1, sizeof(*remote));
-	int err = remote ? device_call(fd, command, arg) : -ENOMEM;
+	int err = remote ? (is_socket ? socket_call : device_call)(fd, command, arg) : -ENOMEM;
 
 	if (err) {
 		free(remote);
-		close_device(fd);
+		close_quietly(fd);
 		return err;
 	}
 
@@ -73,6 +66,7 @@ static int bind_pool(int fd, unsigned long command, struct kpool_ioc_bind *arg,
 	remote->pool.attached = command == KPOOL_IOC_ATTACH;
 	remote->pool.offloaded = remote->pool.attached || config->workers == KPOOL_WORKERS_KTHREAD;
 	remote->fd = fd;
+	remote->is_socket = is_socket;
 	mutex_init(&remote->submit_lock);
 	spin_init(&remote->runners_lock);
 	INIT_LIST_HEAD(&remote->runners);
@@ -83,9 +77,9 @@ static int bind_pool(int fd, unsigned long command, struct kpool_ioc_bind *arg,
 	return 0;
 }
 
-int kernel_create(int fd, const struct kpool_config *config, struct host **host,
-		  struct kpool_error *why)
+int kernel_create(int fd, const struct blueprint *plan, struct host **host, struct kpool_error *why)
 {
+	const struct kpool_config *config = &plan->config;
 	struct kpool_ioc_bind arg = {
 		.size = sizeof(arg),
 		.flags = KPOOL_BIND_MANAGED,
@@ -93,31 +87,17 @@ int kernel_create(int fd, const struct kpool_config *config, struct host **host,
 		.nice = config->nice,
 		.cpus_size = config->cpus ? min_t(size_t, config->cpus_size, UINT_MAX) : 0,
 		.cpus = to_u64(config->cpus),
+		.rules = to_u64(&plan->rules),
 	};
 	int err;
 
-	if (config_has_state_hooks(config))
-		arg.flags |= KPOOL_BIND_ANNOUNCE;
+	if (plan->announces & ANNOUNCE_STATES)
+		arg.flags |= KPOOL_BIND_STATES;
+	if (plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS))
+		arg.flags |= KPOOL_BIND_EVENTS;
 	snprintf(arg.name, sizeof(arg.name), "%s", config->name ? config->name : "");
 	config_to_values(config, KPOOL_ALL_FIELDS, &arg.settings);
 
-	err = bind_pool(fd, KPOOL_IOC_CREATE, &arg, config, host);
+	err = remote_bind(fd, false, KPOOL_IOC_CREATE, &arg, config, host);
 	return err ? explain(why, err, "%s", arg.why.text[0] ? arg.why.text : strerror(-err)) : 0;
-}
-
-int kernel_attach(int fd, const char *name, struct host **host, bool *may_submit)
-{
-	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
-	struct kpool_ioc_bind arg = { .size = sizeof(arg), .flags = KPOOL_BIND_MANAGED };
-	int err;
-
-	/* No pool's name is long enough to match one that this cuts short. */
-	snprintf(arg.name, sizeof(arg.name), "%s", name);
-	err = bind_pool(fd, KPOOL_IOC_ATTACH, &arg, &defaults, host);
-	if (err)
-		return err;
-
-	(*host)->pool->operations_only = true;
-	*may_submit = arg.may_submit;
-	return 0;
 }

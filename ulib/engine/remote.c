@@ -2,6 +2,7 @@
 /* The engine's calls, each as one ioctl. */
 #include <sys/ioctl.h>
 
+#include "control/control.h"
 #include "core/config.h"
 #include "remote.h"
 
@@ -17,7 +18,16 @@ int device_call(int fd, unsigned long command, void *arg)
 
 static int call(struct kpool *pool, unsigned long command, void *arg)
 {
-	return device_call(remote_of(pool, pool)->fd, command, arg);
+	struct remote_pool *remote = remote_of(pool, pool);
+	int ret;
+
+	if (!remote->is_socket)
+		return device_call(remote->fd, command, arg);
+
+	mutex_lock(&remote->submit_lock);
+	ret = socket_call(remote->fd, command, arg);
+	mutex_unlock(&remote->submit_lock);
+	return ret;
 }
 
 static int call_for_duty(struct kpool *pool, unsigned long command, void *arg,
@@ -35,7 +45,7 @@ static void describe(struct kpool *pool, const struct kpool_task *task,
 		.size = sizeof(*arg),
 		.flags = task->priv.flags & TASK_MUST_END ? KPOOL_SUBMIT_MUST_END : 0,
 		.tag = to_u64(task),
-		.priority = task->priv.priority,
+		.priority = task_priority(task),
 		.schedule = task->priv.schedule,
 		.queue_timeout_ns = task_queue_timeout(task),
 		.run_timeout_ns = task_run_timeout(task),
@@ -131,7 +141,7 @@ static void remote_finish(struct kpool *pool, struct runner *claim)
 {
 	struct kpool_ioc_duty arg = {
 		.size = sizeof(arg),
-		.duty = { .id = claim->id, .tag = to_u64(claim->task) },
+		.duty = { .id = claim->id, .result = claim->result, .tag = to_u64(claim->task) },
 	};
 
 	runner_conclude(remote_of(pool, pool), claim);
@@ -140,7 +150,10 @@ static void remote_finish(struct kpool *pool, struct runner *claim)
 
 static int step(struct kpool *pool, struct worker *worker, enum kpool_step what)
 {
-	struct kpool_ioc_worker arg = { sizeof(arg), what, { .id = worker->runner.id } };
+	struct kpool_ioc_worker arg = { sizeof(arg),
+					what,
+					{ .id = worker->runner.id,
+					  .result = worker->runner.result } };
 
 	runner_conclude(remote_of(pool, pool), &worker->runner);
 	return call_for_duty(pool, KPOOL_IOC_WORKER, &arg, &arg.duty, &worker->runner);
@@ -209,6 +222,14 @@ static int remote_query(struct kpool *pool, struct kpool_stats *stats, struct kp
 	return err;
 }
 
+static int remote_inspect(struct kpool *pool, enum kpool_record what, u64 index, void *records,
+			  size_t size)
+{
+	struct kpool_ioc_inspect arg = { sizeof(arg), what, index, to_u64(records), size };
+
+	return call(pool, KPOOL_IOC_INSPECT, &arg);
+}
+
 const struct engine remote_engine = {
 	.submit = remote_submit,
 	.enqueue = remote_enqueue,
@@ -223,4 +244,5 @@ const struct engine remote_engine = {
 	.wait = remote_wait,
 	.reconfigure = remote_reconfigure,
 	.query = remote_query,
+	.inspect = remote_inspect,
 };

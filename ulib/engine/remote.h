@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The kernel engine: a pool whose executor is behind /dev/kpool. A task's tag is its address. */
+/*
+ * A pool whose executor is elsewhere: behind /dev/kpool or, for an operator, behind
+ * another program's socket. A task's tag is its address.
+ */
 #ifndef KPOOL_ENGINE_REMOTE_H
 #define KPOOL_ENGINE_REMOTE_H
 
@@ -11,10 +14,11 @@ struct remote_pool {
 	struct kpool pool;
 	struct host host;
 	int fd;
+	bool is_socket;
 
 	/* For operations, if io_uring is allowed. Only the service thread reads completions. */
 	bool has_ring;
-	struct mutex submit_lock;
+	struct mutex submit_lock; /* on a socket, held from request to reply */
 	struct io_uring ring;
 
 	/* The RUN duties of this process, for interrupts to find. */
@@ -24,19 +28,13 @@ struct remote_pool {
 
 #define remote_of(pointer, member) container_of(pointer, struct remote_pool, member)
 
-static inline u64 to_u64(const void *pointer)
-{
-	return (uintptr_t)pointer;
-}
-
-static inline struct kpool_task *task_of_tag(u64 tag)
-{
-	return (struct kpool_task *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 /* remote.c */
 extern const struct engine remote_engine;
 int device_call(int fd, unsigned long command, void *arg);
+
+/* kernel.c. Takes over @fd. */
+int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_bind *arg,
+		const struct kpool_config *config, struct host **host);
 
 /* runners.c */
 int runner_adopt(struct remote_pool *remote, struct runner *runner, const struct kpool_duty *duty);

@@ -17,7 +17,7 @@ static void interrupt(struct runner *runner)
 /* Returns the kind of duty. Without a duty, nothing of the pool is touched. */
 int runner_adopt(struct remote_pool *remote, struct runner *runner, const struct kpool_duty *duty)
 {
-	runner->task = task_of_tag(duty->tag);
+	runner->task = from_u64(duty->tag);
 	runner->thread = thread_self();
 	runner->serial = duty->serial;
 	runner->duty = duty->kind;
@@ -56,7 +56,7 @@ static int list_interrupted(struct remote_pool *remote, u64 *serials, unsigned i
 {
 	struct kpool_ioc_interrupted arg = { sizeof(arg), count, to_u64(serials) };
 
-	return device_call(remote->fd, KPOOL_IOC_INTERRUPTED, &arg);
+	return remote->is_socket ? 0 : device_call(remote->fd, KPOOL_IOC_INTERRUPTED, &arg);
 }
 
 static void interrupt_listed(struct remote_pool *remote, u64 *serials, unsigned int count)

@@ -32,6 +32,7 @@ struct kpool_spinlock {
 #include <kpool/config.h>
 #include <kpool/pool.h>
 #include <kpool/future.h>
+#include <kpool/observe.h>
 
 /**
  * kpool_create_explained() - Make a pool, or say why not.
@@ -54,10 +55,35 @@ int kpool_create_explained(const struct kpool_config *config, struct kpool **poo
  * is stopped only by that module. Root may submit operations to "system".
  * Anything else gives -EPERM.
  *
+ * An embedded pool is reached through its program's socket. There, any call gives
+ * -EHOSTDOWN if the program does not answer within 2 seconds, and -ECONNRESET
+ * after that or once the pool is gone.
+ *
  * Return: 0, -ENOENT if there is no such pool, -EPERM if it is someone else's,
- * or the reason why /dev/kpool did not open.
+ * -EHOSTDOWN, or the reason why /dev/kpool did not open.
  */
 int kpool_open(const char *name, struct kpool **pool);
+
+/**
+ * kpool_list() - Find the pools of this host, on both engines.
+ * @visit: Called with each name, in no order. Anything but 0 ends the walk.
+ * @data: For @visit.
+ *
+ * Embedded pools are the sockets in $KPOOL_SOCKET_DIR, or else /dev/shm, that the
+ * caller may use. Those of dead programs are removed. It waits for no program.
+ *
+ * Return: 0, what @visit returned, or why a directory could not be read.
+ */
+int kpool_list(int (*visit)(const char *name, void *data), void *data);
+
+/**
+ * kpool_watch() - Follow a pool's events, from the oldest that it has kept.
+ * @name: As for kpool_open().
+ *
+ * Return: A descriptor for poll() and close(), or as kpool_open(). Each read()
+ * gives one struct kpool_event, EAGAIN, or 0 once the pool is gone.
+ */
+int kpool_watch(const char *name);
 
 /**
  * kpool_request_shutdown() - Ask for either shutdown, from a signal handler if need be.
@@ -67,7 +93,7 @@ int kpool_open(const char *name, struct kpool **pool);
  * The only call that is async-signal-safe. It leaves errno alone, and may
  * return before the state has changed.
  *
- * Return: 0.
+ * Return: 0, or -EPERM for a handle from kpool_open().
  */
 int kpool_request_shutdown(struct kpool *pool, bool now);
 

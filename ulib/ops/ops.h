@@ -21,6 +21,7 @@ static inline void prep(struct kpool_task *task, const struct kpool_op *op,
 	task->run = twin;
 	task->priv.op = *op;
 	task->priv.check = check;
+	task->priv.flags |= KPOOL_TASK_IS_OPERATION;
 }
 
 static inline void *output_of(const struct kpool_op *op)

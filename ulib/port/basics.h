@@ -5,6 +5,7 @@
 
 #include <kpool.h>
 
+typedef __u8 u8;
 typedef __s32 s32;
 typedef __u32 u32;
 typedef __s64 s64;
@@ -24,6 +25,7 @@ typedef __u64 u64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define div64_s64(dividend, divisor) ((dividend) / (divisor))
+#define div64_u64(dividend, divisor) ((dividend) / (divisor))
 
 #define pick(a, comparison, b)                      \
 	({                                          \

@@ -19,8 +19,17 @@
 #define PORT_EXPORT(symbol) extern typeof(symbol)(symbol)
 
 #define mem_alloc(size) malloc(size)
+#define mem_zalloc(size, may_sleep) calloc(1, size)
 #define mem_free(memory) free(memory)
 #define cond_resched() ((void)0)
+
+#define trace_kpool_submit(...) ((void)0)
+#define trace_kpool_start(...) ((void)0)
+#define trace_kpool_end(...) ((void)0)
+#define trace_kpool_reject(...) ((void)0)
+#define trace_kpool_worker(...) ((void)0)
+#define trace_kpool_state(...) ((void)0)
+#define trace_kpool_alert(...) ((void)0)
 
 /* clock.c, which tests replace to control time. */
 s64 clock_now(void);
@@ -67,6 +76,7 @@ struct mutex {
 
 #define mutex_init(mutex) spin_init(&(mutex)->inner)
 #define mutex_lock(mutex) spin_take(&(mutex)->inner)
+#define mutex_trylock(mutex) (cmpxchg(&(mutex)->inner.word, LOCK_FREE, LOCK_HELD) == LOCK_FREE)
 #define mutex_unlock(mutex) spin_drop(&(mutex)->inner)
 #define mutex_assert_held(mutex) spin_assert_held(&(mutex)->inner)
 
@@ -109,6 +119,7 @@ struct port_thread {
 extern __thread struct port_thread port_self __attribute__((__tls_model__("initial-exec")));
 
 #define thread_self() (&port_self)
+#define thread_id(thread) ((thread)->tid)
 #define thread_slot_top() (port_self.top)
 
 static inline void thread_slot_push(struct thread_slot *slot)

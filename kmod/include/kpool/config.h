@@ -21,9 +21,11 @@ struct kpool_task;
  * @state_changed: For each state after RUNNING that the pool enters, in order.
  * @shutdown: Once, when the pool leaves RUNNING.
  * @terminated: Once, in TIDYING.
+ * @alert: For each event, in order. The pool does not wait for this hook: if it
+ *	falls KPOOL_EVENTS_KEPT behind, it misses the oldest.
  * @reserved: Zero.
  *
- * The last three run on the pool's service thread. No hook runs under a lock
+ * The last four run on the pool's service thread. No hook runs under a lock
  * of the pool, so each may call it. @data is the configuration's hook_data.
  */
 struct kpool_hooks {
@@ -35,7 +37,20 @@ struct kpool_hooks {
 	void (*state_changed)(struct kpool *pool, enum kpool_state state, void *data);
 	void (*shutdown)(struct kpool *pool, void *data);
 	void (*terminated)(struct kpool *pool, void *data);
-	void *reserved[4];
+	void (*alert)(struct kpool *pool, const struct kpool_event *event, void *data);
+	void *reserved[3];
+};
+
+/**
+ * struct kpool_bound - The values that others may give a setting.
+ * @key: The setting.
+ * @least: In the unit of its member in struct kpool_config.
+ * @most: Likewise.
+ */
+struct kpool_bound {
+	enum kpool_key key;
+	int64_t least;
+	int64_t most;
 };
 
 /* As a core or maximum size: the usable CPUs, moved as far as the other size needs. */
@@ -59,6 +74,19 @@ struct kpool_hooks {
  * @core_timeout: Core workers retire too. Needs a keep-alive above 0.
  * @delayed_after_shutdown: kpool_shutdown() leaves delayed tasks to run.
  * @periodic_after_shutdown: kpool_shutdown() leaves periodic tasks to go on.
+ * @alert_load: Alert when this percentage of max_size is active. 0: never.
+ * @alert_fill: Alert when this percentage of a bounded queue is used. 0: never.
+ * @alert_rejections: Alert at this many rejections in one burst. 0: never.
+ * @alert_timeouts: Alert at this many queue and run timeouts in one burst. 0: never.
+ * @alert_age_ns: Alert when a task has waited this long. 0: never.
+ * @alert_calm_ns: An incident, or a burst, is over after this long without its cause.
+ * @spin_ns: One idle worker polls for a task this long, at most 1 ms, before it
+ *	sleeps. It trades a CPU for the time that a wake-up takes.
+ * @locked: The KPOOL_FIELD()s that nobody outside may change. By default the
+ *	rejection policy, since it decides what the creator's calls mean.
+ * @bounds: Optional. Limits on what others may set. Copied.
+ * @nr_bounds: Of @bounds.
+ * @no_outside_stop: Nobody outside may shut the pool down.
  * @engine: Programs: which executor decides. AUTO takes the kernel's for a pool
  *	with a name or with kthreads, if /dev/kpool opens.
  * @workers: Programs: whose threads run the tasks.
@@ -71,7 +99,7 @@ struct kpool_hooks {
  * @cpus: Optional. Where workers run: a cpu_set_t, or in a module a cpumask. Copied.
  * @cpus_size: Programs: the bytes in @cpus.
  *
- * The members from @core_size to @periodic_after_shutdown can change at any time.
+ * The members from @core_size to @spin_ns can change at any time.
  */
 struct kpool_config {
 	size_t size;
@@ -90,6 +118,18 @@ struct kpool_config {
 	bool core_timeout;
 	bool delayed_after_shutdown;
 	bool periodic_after_shutdown;
+	unsigned int alert_load;
+	unsigned int alert_fill;
+	unsigned int alert_rejections;
+	unsigned int alert_timeouts;
+	int64_t alert_age_ns;
+	int64_t alert_calm_ns;
+	int64_t spin_ns;
+
+	uint64_t locked;
+	const struct kpool_bound *bounds;
+	size_t nr_bounds;
+	bool no_outside_stop;
 
 	enum kpool_engine engine;
 	enum kpool_workers workers;
@@ -103,24 +143,27 @@ struct kpool_config {
 };
 
 /* Every member is named, in order, so that C++ accepts it without a warning. */
-#define KPOOL_CONFIG_INIT                                                                         \
-	{                                                                                         \
-		.size = sizeof(struct kpool_config), .name = NULL,                                \
-		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE,                  \
-		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL,   \
-		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0,    \
-		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL,                    \
-		.core_timeout = false, .delayed_after_shutdown = true,                            \
-		.periodic_after_shutdown = false, .engine = KPOOL_ENGINE_AUTO,                    \
-		.workers = KPOOL_WORKERS_PROCESS, .hooks = NULL, .hook_data = NULL,               \
-		.nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0, .stack_size = 0, .cpus = NULL, \
-		.cpus_size = 0,                                                                   \
+#define KPOOL_CONFIG_INIT                                                                       \
+	{                                                                                       \
+		.size = sizeof(struct kpool_config), .name = NULL,                              \
+		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE,                \
+		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL, \
+		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0,  \
+		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL,                  \
+		.core_timeout = false, .delayed_after_shutdown = true,                          \
+		.periodic_after_shutdown = false, .alert_load = 0, .alert_fill = 80,            \
+		.alert_rejections = 1, .alert_timeouts = 1, .alert_age_ns = 5000000000LL,       \
+		.alert_calm_ns = 5000000000LL, .spin_ns = 0, .locked = KPOOL_FIELD(REJECT),     \
+		.bounds = NULL, .nr_bounds = 0, .no_outside_stop = false,                       \
+		.engine = KPOOL_ENGINE_AUTO, .workers = KPOOL_WORKERS_PROCESS, .hooks = NULL,   \
+		.hook_data = NULL, .nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0,           \
+		.stack_size = 0, .cpus = NULL, .cpus_size = 0,                                  \
 	}
 
 enum kpool_preset {
 	KPOOL_PRESET_FIXED, /* that many workers, and a queue of 4,096 */
 	KPOOL_PRESET_CACHED, /* up to that many (256), started on demand and retired when idle */
-	KPOOL_PRESET_SINGLE, /* one worker: tasks run one at a time, in order */
+	KPOOL_PRESET_SINGLE, /* one worker, locked: tasks run one at a time, in order */
 	KPOOL_PRESET_LATENCY_FIRST, /* direct hand-off to that many, growing to 4 times as many */
 	KPOOL_PRESET_THROUGHPUT_FIRST, /* that many behind a queue of 65,536; submits block */
 };
@@ -179,6 +222,16 @@ int kpool_config_parse(struct kpool_config *config, const char *name, const char
  */
 int kpool_config_format(const struct kpool_config *config, enum kpool_key key, char *text,
 			size_t size);
+
+/**
+ * kpool_config_set() - Set one setting from a number, as struct kpool_values holds it.
+ * @config: Receives the value.
+ * @key: The setting.
+ * @value: In the unit of its member.
+ *
+ * Return: 0, -ENOENT for an unknown key, -EINVAL or -ERANGE.
+ */
+int kpool_config_set(struct kpool_config *config, enum kpool_key key, int64_t value);
 
 /**
  * kpool_state_name() - Name a state as sysfs does.

@@ -173,7 +173,8 @@ int kpool_close(struct kpool *pool, int64_t drain_ns, int64_t stop_ns);
  * @fields: Which of them count: KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(REJECT)...
  * @why: Optional. Receives the reason for a failure.
  *
- * Return: 0, an error of kpool_config_check(), or -EDQUOT past a per-user limit.
+ * Return: 0, an error of kpool_config_check(), -EDQUOT past a per-user limit, or,
+ * through kpool_open(), -EPERM for what the pool's creator does not allow.
  */
 int kpool_reconfigure(struct kpool *pool, const struct kpool_config *config, uint64_t fields,
 		      struct kpool_error *why);

@@ -5,6 +5,9 @@
 
 struct kpool_task;
 
+/* In the private flags. The rest of them is in core/task.h. */
+#define KPOOL_TASK_IS_OPERATION 0x80
+
 struct kpool_task_private {
 	/* A plain task's whole journey touches only the first 64 bytes of it. */
 	struct kpool_link link;
@@ -12,8 +15,8 @@ struct kpool_task_private {
 	int held;
 	uint8_t flags;
 	uint8_t place;
-	uint8_t priority;
 	uint8_t schedule;
+	uint8_t label;
 	int64_t queued_at;
 
 	struct kpool_task *parent, *left, *right;
@@ -36,7 +39,7 @@ struct kpool_task_private {
  * @done: Optional. Told once how an accepted task ended: what @run returned,
  *	-ECANCELED if it was dropped or cancelled, -ETIMEDOUT if it waited too
  *	long. Never called under a lock of the pool or in atomic context.
- * @label: Optional. The kind of work, for statistics.
+ * @label: Optional. The kind of work, for statistics. Read at submit.
  * @priv: The pool's.
  *
  * The pool holds a task until just before it calls @done or, without one,

@@ -95,6 +95,13 @@ enum kpool_key {
 	KPOOL_KEY_MAX_DELAYED,
 	KPOOL_KEY_DELAYED_AFTER_SHUTDOWN,
 	KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN,
+	KPOOL_KEY_ALERT_LOAD,
+	KPOOL_KEY_ALERT_FILL,
+	KPOOL_KEY_ALERT_AGE,
+	KPOOL_KEY_ALERT_REJECTIONS,
+	KPOOL_KEY_ALERT_TIMEOUTS,
+	KPOOL_KEY_ALERT_CALM,
+	KPOOL_KEY_SPIN,
 	KPOOL_NR_KEYS,
 };
 
@@ -144,7 +151,80 @@ struct kpool_stats {
 	__u64 missed_ticks;
 	__u64 threads_started;
 	__u64 threads_failed;
-	__u64 reserved[19];
+	/* Only where tasks are timed: */
+	__s64 uptime_ns;
+	__s64 oldest_wait_ns; /* of the queued tasks */
+	__u64 events; /* the number of the latest */
+	__u32 alerts; /* 1 << enum kpool_event_kind for each open incident */
+	__u32 pad;
+	__u64 reserved[15];
+};
+
+#define KPOOL_LABEL_SIZE 64 /* a longer label is cut short */
+#define KPOOL_MAX_LABELS 256 /* "(none)" and "(other)", which takes the overflow, included */
+#define KPOOL_BUCKETS 288
+
+/* 8 buckets of 64 ns, then 8 for each power of two, up to about 5 hours. */
+struct kpool_histogram {
+	__u64 sum_ns;
+	__u64 buckets[KPOOL_BUCKETS];
+};
+
+/* The runs of one kind of task that have ended, on workers and on callers. */
+struct kpool_label {
+	char name[KPOOL_LABEL_SIZE]; /* any bytes */
+	__u64 count;
+	__u64 errors; /* negative results */
+	struct kpool_histogram wait; /* from its submit, or its due time, to its start */
+	struct kpool_histogram run; /* from then until its done has returned */
+};
+
+struct kpool_worker {
+	__s32 tid;
+	__u16 busy;
+	__u16 blocked; /* busy, but neither on a CPU nor waiting for one */
+	__s64 busy_ns; /* with its current task */
+	char label[KPOOL_LABEL_SIZE];
+};
+
+enum kpool_event_kind {
+	/* Incidents, each with one event when it opens and one when it has recovered: */
+	KPOOL_EVENT_LOAD, /* active workers, in percent of max_size */
+	KPOOL_EVENT_FILL, /* queued tasks, in percent of the capacity */
+	KPOOL_EVENT_AGE, /* nanoseconds that the oldest has waited */
+	KPOOL_EVENT_REJECTIONS, /* in this burst, for want of room */
+	KPOOL_EVENT_TIMEOUTS, /* tasks expired or overran in this burst */
+	/* Acts: */
+	KPOOL_EVENT_STOP, /* from outside; the value is the new state */
+	KPOOL_EVENT_SETTING,
+};
+
+#define KPOOL_NR_INCIDENTS KPOOL_EVENT_STOP
+#define KPOOL_EVENTS_KEPT 64
+
+struct kpool_actor {
+	__u32 outside; /* if 0, the pool's creator, and the rest is 0 too */
+	__s32 pid;
+	__u32 uid;
+	char command[20];
+};
+
+struct kpool_event {
+	__u64 number; /* from 1; a gap means that the reader fell behind */
+	__s64 time_ns;
+	__u32 kind;
+	__u32 recovered;
+	__s64 value;
+	__s64 threshold;
+	__u64 suppressed; /* on recovery: occurrences after the first that raised no event */
+	__s64 old_value; /* of a setting */
+	__u32 key;
+	__u32 active;
+	__u32 max_size;
+	__u32 queue_capacity;
+	__u64 queued;
+	struct kpool_actor actor;
+	__u64 reserved[2];
 };
 
 enum kpool_opcode {
@@ -192,6 +272,9 @@ enum kpool_duty_kind {
 	KPOOL_DUTY_INTERRUPT, /* call KPOOL_IOC_INTERRUPTED */
 };
 
+/* In place of a state, RUNNING never being announced: there are new events. */
+#define KPOOL_ANNOUNCE_EVENTS 0
+
 #define KPOOL_DUTY_BIT(kind) (1U << KPOOL_DUTY_##kind)
 
 struct kpool_duty {
@@ -208,9 +291,30 @@ struct kpool_values {
 	__s64 value[32]; /* by enum kpool_key */
 };
 
+/* What a pool's creator allows everyone else, root included. */
+struct kpool_rules {
+	__u64 locked; /* KPOOL_FIELD()s */
+	__u32 no_stop;
+	__u32 pad;
+	__s64 least[32]; /* by enum kpool_key */
+	__s64 most[32];
+};
+
+struct kpool_info {
+	__s32 pid; /* of the creator; 0 for a module, or in another namespace */
+	__u32 uid;
+	__u32 workers; /* enum kpool_workers */
+	__u32 pad;
+	struct kpool_values intended; /* the settings as the creator last gave them */
+	struct kpool_rules rules;
+};
+
 /* An operation has not ended until KPOOL_IOC_FINISH. Implied by lent threads. */
 #define KPOOL_BIND_MANAGED (1U << 0)
-#define KPOOL_BIND_ANNOUNCE (1U << 1) /* wants KPOOL_DUTY_ANNOUNCE */
+#define KPOOL_BIND_STATES (1U << 1) /* create: wants states announced */
+#define KPOOL_BIND_EVENTS (1U << 2) /* create: wants KPOOL_ANNOUNCE_EVENTS */
+/* Attach: read() gives one struct kpool_event, -EAGAIN, or 0 when the pool is gone. */
+#define KPOOL_BIND_WATCH (1U << 3)
 
 /* KPOOL_IOC_CREATE, KPOOL_IOC_ATTACH: give the descriptor its one pool. */
 struct kpool_ioc_bind {
@@ -221,6 +325,7 @@ struct kpool_ioc_bind {
 	__s32 nice; /* create: of kthreads, or KPOOL_INHERIT_NICE */
 	__u32 cpus_size; /* create: bytes at @cpus, or 0 for the creator's CPUs */
 	__u64 cpus; /* address of a mask for kthreads */
+	__u64 rules; /* create: address of struct kpool_rules, or 0 to lock only the policy */
 	char name[KPOOL_NAME_SIZE]; /* in, and out as it appears in sysfs */
 	struct kpool_values settings; /* create */
 	struct kpool_error why; /* out */
@@ -309,6 +414,24 @@ struct kpool_ioc_query {
 	struct kpool_values settings;
 };
 
+enum kpool_record {
+	KPOOL_RECORD_INFO,
+	KPOOL_RECORD_LABEL, /* the one with that index */
+	KPOOL_RECORD_WORKER, /* as many as fit, from that index */
+	KPOOL_RECORD_EVENT, /* the first after that number */
+};
+
+#define KPOOL_INSPECT_MAX 16384 /* bytes that one call returns at most */
+
+/* Returns how many records it stored. */
+struct kpool_ioc_inspect {
+	__u32 size;
+	__u32 what;
+	__u64 index;
+	__u64 records; /* address */
+	__u64 records_size;
+};
+
 struct kpool_ioc_reconfigure {
 	__u32 size;
 	__u32 pad;
@@ -361,5 +484,6 @@ struct kpool_ioc_wait {
 #define KPOOL_IOC_RECONFIGURE _IO(KPOOL_IOC_MAGIC, 11)
 #define KPOOL_IOC_SHUTDOWN _IO(KPOOL_IOC_MAGIC, 12)
 #define KPOOL_IOC_WAIT _IO(KPOOL_IOC_MAGIC, 13)
+#define KPOOL_IOC_INSPECT _IO(KPOOL_IOC_MAGIC, 14)
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
+ * The pools of this process, for fork and exit.
+ *
  * The child of a fork has a copy of each pool but none of its threads, and its
  * locks may be held for ever. So each becomes an orphan, which refuses every
  * call, and lets go of the parent's descriptors.
@@ -36,7 +38,7 @@ static void install_handlers(void)
 	pthread_atfork(before_fork, in_parent, in_child);
 }
 
-void fork_register(struct host *host)
+void registry_add(struct host *host)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -46,9 +48,23 @@ void fork_register(struct host *host)
 	mutex_unlock(&hosts_lock);
 }
 
-void fork_unregister(struct host *host)
+void registry_remove(struct host *host)
 {
 	mutex_lock(&hosts_lock);
 	list_del(&host->registered);
+	mutex_unlock(&hosts_lock);
+}
+
+/* An exit waits for no pool, nor for a lock that the exiting thread may itself hold. */
+static __attribute__((__destructor__)) void withdraw_all(void)
+{
+	struct host *host;
+
+	if (!mutex_trylock(&hosts_lock))
+		return;
+	list_for_each_entry(host, &hosts, registered) {
+		if (host->ops->withdraw)
+			host->ops->withdraw(host);
+	}
 	mutex_unlock(&hosts_lock);
 }
