@@ -50,7 +50,7 @@ int kpool_open(const char *name, struct kpool **pool)
 	if (err)
 		return err;
 
-	host->pool->operations_only = true;
+	host->pool->operations_only = arg.may_submit;
 	if (is_embedded(name))
 		note_creator(host->pool, fd);
 	err = arg.may_submit ? host_start_service(host, &defaults, NULL) : 0;

@@ -13,6 +13,21 @@ static int copy_check(const struct kpool_op *op)
 	return op->arg || op->offset > LLONG_MAX || op->offset_out > LLONG_MAX ? -EINVAL : 0;
 }
 
+/* Measured once: a copy to the end of its own file would otherwise never catch up. */
+static int measure(struct kpool_op_call *call)
+{
+	struct kpool_op *op = &call->op;
+	u64 size = i_size_read(file_inode(call->file));
+
+	op->length = op->offset < size ? min(op->length, size - op->offset) : 0;
+	if (file_inode(call->file) != file_inode(call->file_out))
+		return 0;
+	return op->offset < op->offset_out + op->length &&
+			       op->offset_out < op->offset + op->length ?
+		       -EINVAL :
+		       0;
+}
+
 static ssize_t copy_chunk(struct kpool_op_call *call, u64 copied)
 {
 	u64 to = call->op.offset_out + copied;
@@ -26,10 +41,10 @@ static ssize_t copy_chunk(struct kpool_op_call *call, u64 copied)
 
 static int copy_run(struct kpool_op_call *call)
 {
-	ssize_t ret = 0;
+	ssize_t ret = measure(call);
 	u64 copied = 0;
 
-	while (copied < call->op.length) {
+	while (ret >= 0 && copied < call->op.length) {
 		ret = kpool_op_yield(call) ?: copy_chunk(call, copied);
 		if (ret <= 0)
 			break;

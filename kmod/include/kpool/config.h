@@ -142,23 +142,52 @@ struct kpool_config {
 	size_t cpus_size;
 };
 
-/* Every member is named, in order, so that C++ accepts it without a warning. */
-#define KPOOL_CONFIG_INIT                                                                       \
-	{                                                                                       \
-		.size = sizeof(struct kpool_config), .name = NULL,                              \
-		.core_size = KPOOL_DEFAULT_SIZE, .max_size = KPOOL_DEFAULT_SIZE,                \
-		.queue_capacity = 4096, .max_delayed = 1 << 20, .keep_alive_ns = 60000000000LL, \
-		.block_timeout_ns = KPOOL_FOREVER, .queue_timeout_ns = 0, .run_timeout_ns = 0,  \
-		.reject = KPOOL_REJECT_ABORT, .growth = KPOOL_GROW_QUEUE_FULL,                  \
-		.core_timeout = false, .delayed_after_shutdown = true,                          \
-		.periodic_after_shutdown = false, .alert_load = 0, .alert_fill = 80,            \
-		.alert_rejections = 1, .alert_timeouts = 1, .alert_age_ns = 5000000000LL,       \
-		.alert_calm_ns = 5000000000LL, .spin_ns = 0, .locked = KPOOL_FIELD(REJECT),     \
-		.bounds = NULL, .nr_bounds = 0, .no_outside_stop = false,                       \
-		.engine = KPOOL_ENGINE_AUTO, .workers = KPOOL_WORKERS_PROCESS, .hooks = NULL,   \
-		.hook_data = NULL, .nice = KPOOL_INHERIT_NICE, .interrupt_signal = 0,           \
-		.stack_size = 0, .cpus = NULL, .cpus_size = 0,                                  \
-	}
+/* C++ has no designators before C++20, so every member is given, in order. */
+#ifdef __cplusplus
+#define KPOOL_MEMBER(member, value) (value)
+#else
+#define KPOOL_MEMBER(member, value) .member = (value)
+#endif
+
+/* clang-format off */
+#define KPOOL_CONFIG_INIT { \
+	KPOOL_MEMBER(size, sizeof(struct kpool_config)), \
+	KPOOL_MEMBER(name, NULL), \
+	KPOOL_MEMBER(core_size, KPOOL_DEFAULT_SIZE), \
+	KPOOL_MEMBER(max_size, KPOOL_DEFAULT_SIZE), \
+	KPOOL_MEMBER(queue_capacity, 4096), \
+	KPOOL_MEMBER(max_delayed, 1 << 20), \
+	KPOOL_MEMBER(keep_alive_ns, 60000000000LL), \
+	KPOOL_MEMBER(block_timeout_ns, KPOOL_FOREVER), \
+	KPOOL_MEMBER(queue_timeout_ns, 0), \
+	KPOOL_MEMBER(run_timeout_ns, 0), \
+	KPOOL_MEMBER(reject, KPOOL_REJECT_ABORT), \
+	KPOOL_MEMBER(growth, KPOOL_GROW_QUEUE_FULL), \
+	KPOOL_MEMBER(core_timeout, false), \
+	KPOOL_MEMBER(delayed_after_shutdown, true), \
+	KPOOL_MEMBER(periodic_after_shutdown, false), \
+	KPOOL_MEMBER(alert_load, 0), \
+	KPOOL_MEMBER(alert_fill, 80), \
+	KPOOL_MEMBER(alert_rejections, 1), \
+	KPOOL_MEMBER(alert_timeouts, 1), \
+	KPOOL_MEMBER(alert_age_ns, 5000000000LL), \
+	KPOOL_MEMBER(alert_calm_ns, 5000000000LL), \
+	KPOOL_MEMBER(spin_ns, 0), \
+	KPOOL_MEMBER(locked, KPOOL_FIELD(REJECT)), \
+	KPOOL_MEMBER(bounds, NULL), \
+	KPOOL_MEMBER(nr_bounds, 0), \
+	KPOOL_MEMBER(no_outside_stop, false), \
+	KPOOL_MEMBER(engine, KPOOL_ENGINE_AUTO), \
+	KPOOL_MEMBER(workers, KPOOL_WORKERS_PROCESS), \
+	KPOOL_MEMBER(hooks, NULL), \
+	KPOOL_MEMBER(hook_data, NULL), \
+	KPOOL_MEMBER(nice, KPOOL_INHERIT_NICE), \
+	KPOOL_MEMBER(interrupt_signal, 0), \
+	KPOOL_MEMBER(stack_size, 0), \
+	KPOOL_MEMBER(cpus, NULL), \
+	KPOOL_MEMBER(cpus_size, 0), \
+}
+/* clang-format on */
 
 enum kpool_preset {
 	KPOOL_PRESET_FIXED, /* that many workers, and a queue of 4,096 */

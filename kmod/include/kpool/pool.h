@@ -33,7 +33,8 @@ void kpool_destroy(struct kpool *pool);
  * kpool_name() - Get the name under which operators see a pool.
  * @pool: The pool.
  *
- * Return: The name, with "@ID" for a published pool of a program; "" for none.
+ * Return: The name, with "@ID" for a published pool of a program. Without a name,
+ * "unnamed@ID" in the module, where every pool is in sysfs, and otherwise "".
  */
 const char *kpool_name(const struct kpool *pool);
 
