@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Growth on blocking, with workers whose state in procfs the test makes up. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "stage.h"
+
+static struct kpool_task tasks[100];
+
+static void set_state(unsigned int worker, char state)
+{
+	static struct port_thread threads[STAGE_WORKERS];
+	struct port_thread *thread = &threads[worker];
+
+	thread->stat_fd = memfd_create("stat", 0);
+	dprintf(thread->stat_fd, "7 (a) R (b) %c 1 1", state);
+	stage.workers[worker].runner.thread = thread;
+}
+
+static void fill(unsigned int core, unsigned int max, unsigned int count)
+{
+	struct kpool_config config = sized(core, max, 128);
+
+	config.growth = KPOOL_GROW_ON_BLOCK;
+	set_stage(config);
+	thread_become_worker(0);
+	for (unsigned int i = 0; i < count; i++)
+		submit(&tasks[i]);
+}
+
+/* Lets time pass until the pool stops growing, while each worker sleeps in its task. */
+static void let_all_block(void)
+{
+	for (unsigned int i = 0; i < stage.nr_workers; i++) {
+		if (stage.workers[i].runner.duty == KPOOL_DUTY_NONE)
+			step(i, false);
+		set_state(i, i % 2 ? 'S' : 'D');
+		pass(20 * MS);
+	}
+}
+
+TEST(runnable_workers_never_grow_the_pool_not_even_behind_a_full_queue)
+{
+	fill(2, 64, 100);
+	set_state(0, 'R');
+	set_state(1, 'R');
+	set(KPOOL_KEY_QUEUE_CAPACITY, 1);
+	pass(SECOND);
+	EXPECT_EQ(-EBUSY, submit(&(struct kpool_task){}));
+	pass(SECOND);
+	EXPECT_EQ(2, stats().largest_pool_size);
+}
+
+TEST(one_blocked_worker_is_made_up_for_within_a_sample)
+{
+	fill(2, 64, 100);
+	set_state(0, 'S');
+	pass(250 * NSEC_PER_USEC);
+	EXPECT_EQ(3, stats().pool_size);
+	pass(SECOND);
+	EXPECT_EQ(3, stats().pool_size);
+}
+
+TEST(eight_sleeping_tasks_get_eight_workers_and_then_the_sampling_stops)
+{
+	fill(1, 1000, 8);
+	let_all_block();
+	EXPECT_EQ(8, stats().largest_pool_size);
+	EXPECT_EQ(8, stats().active);
+	EXPECT_EQ(KPOOL_FOREVER, stage.ex.armed);
+}
+
+TEST(growth_stops_at_the_maximum)
+{
+	fill(2, 5, 100);
+	let_all_block();
+	EXPECT_EQ(5, stats().largest_pool_size);
+}
+
+TEST(when_the_blocked_wake_the_surplus_stands_down_and_retires)
+{
+	fill(2, 6, 100);
+	let_all_block();
+	for (unsigned int i = 0; i < 6; i++)
+		set_state(i, 'R');
+	pass(20 * MS);
+	for (unsigned int i = 0; i < 6; i++)
+		EXPECT_EQ(i >= 4, !!step(i, false));
+	EXPECT_EQ(2, stats().active);
+
+	pass(60 * SECOND);
+	for (unsigned int i = 0; i < 4; i++)
+		step(i, false);
+	EXPECT_EQ(2, stats().pool_size);
+}
+
+TEST_HARNESS_MAIN
