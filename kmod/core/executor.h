@@ -76,6 +76,7 @@ struct executor {
 		s64 credit; /* plain tasks that admission would certainly queue */
 		bool may_wake; /* the next task needs an idle worker woken */
 		struct worker *waking; /* woken, and has yet to look at the queue */
+		struct worker *spinner; /* polls this, without the lock, instead of sleeping */
 	} in ____cacheline_aligned;
 
 	struct {

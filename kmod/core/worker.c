@@ -13,6 +13,7 @@ void wake_idle_worker(struct executor *ex, struct wakeup *wakeup)
 	spin_assert_held(&ex->in.lock);
 	ex->in.waking = worker_of(ex->idle.next);
 	ex->in.may_wake = false;
+	WRITE_ONCE(ex->in.spinner, NULL);
 	wakeup_prepare(wakeup, ex->in.waking->runner.thread);
 }
 
@@ -145,9 +146,24 @@ static s64 retirement_time(struct executor *ex, struct worker *worker)
 	return time_add(worker->idle_since, ex->config.keep_alive_ns);
 }
 
+/* Only the worker that would be woken next polls. A newer idler takes the role over. */
+static void spin(struct executor *ex, struct worker *worker)
+{
+	s64 until = deadline_after(ex->config.spin_ns);
+
+	WRITE_ONCE(ex->in.spinner, worker);
+	exec_unlock(ex);
+	while (READ_ONCE(ex->in.spinner) == worker && time_until(until) && !need_resched())
+		cpu_relax();
+	exec_lock(ex);
+	if (ex->in.spinner == worker)
+		WRITE_ONCE(ex->in.spinner, NULL);
+}
+
 static int await_task(struct executor *ex, struct worker *worker)
 {
 	s64 give_up = worker->patience ? deadline_after(worker->patience) : KPOOL_FOREVER;
+	bool may_spin = ex->config.spin_ns;
 	int err = 0;
 
 	for (;;) {
@@ -173,7 +189,11 @@ static int await_task(struct executor *ex, struct worker *worker)
 			return err;
 		if (!time_until(give_up))
 			return -EAGAIN;
-		err = exec_sleep(ex, min(retire_at, give_up), true);
+		if (may_spin && worker_of(ex->idle.next) == worker)
+			spin(ex, worker);
+		else
+			err = exec_sleep(ex, min(retire_at, give_up), true);
+		may_spin = false;
 	}
 }
 

@@ -52,6 +52,15 @@ typedef __u64 u64;
 #define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
 #define cmpxchg(pointer, old, value) __sync_val_compare_and_swap(pointer, old, value)
 
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	__asm__ volatile("yield");
+#endif
+}
+
 typedef struct {
 	int counter;
 } atomic_t;

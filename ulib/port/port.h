@@ -22,6 +22,7 @@
 #define mem_zalloc(size, may_sleep) calloc(1, size)
 #define mem_free(memory) free(memory)
 #define cond_resched() ((void)0)
+#define need_resched() false
 
 #define trace_kpool_submit(...) ((void)0)
 #define trace_kpool_start(...) ((void)0)

@@ -13,15 +13,6 @@ enum {
 	COMPLETE
 };
 
-static void cpu_relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
-}
-
 void spin_take_contended(struct kpool_spinlock *lock)
 {
 	unsigned int spins;
