@@ -1,40 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The pools are the entries of the module's class in sysfs. */
-#include <dirent.h>
+/* From what an operator typed to the pools that it means, on both engines. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "pools.h"
 
-#define CLASS_DIR "/sys/class/kpool"
-#define NO_MODULE "the kpool module is not loaded; as root, run 'modprobe kpool'"
-
-static int is_pool(const struct dirent *entry)
+static int add_name(const char *name, void *data)
 {
-	return entry->d_name[0] != '.' && entry->d_type != DT_REG;
+	struct pool_names *names = data;
+
+	names->name = must(reallocarray(names->name, names->count + 1, sizeof(*names->name)));
+	names->name[names->count++] = must(strdup(name));
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
 static bool discover(struct pool_names *all)
 {
-	struct dirent **entries;
-	int count = scandir(CLASS_DIR, &entries, is_pool, versionsort);
+	int err;
 
-	if (count < 0) {
-		if (errno == ENOENT)
-			say("no pool is visible: " NO_MODULE);
-		else
-			say("cannot read " CLASS_DIR ": %s", strerror(errno));
+	*all = (struct pool_names){};
+	err = kpool_list(add_name, all);
+	if (err) {
+		say("cannot read /sys/class/kpool or the sockets' directory, $KPOOL_SOCKET_DIR: %s",
+		    strerror(-err));
+		free_pool_names(all);
 		return false;
 	}
-	all->count = count;
-	all->name = must(calloc(count + 1, sizeof(*all->name)));
-	for (int i = 0; i < count; i++) {
-		all->name[i] = must(strdup(entries[i]->d_name));
-		free(entries[i]);
-	}
-	free(entries);
+	if (all->count)
+		qsort(all->name, all->count, sizeof(*all->name), compare_names);
 	return true;
 }
 
@@ -43,6 +44,7 @@ void free_pool_names(struct pool_names *names)
 	for (size_t i = 0; i < names->count; i++)
 		free(names->name[i]);
 	free(names->name);
+	*names = (struct pool_names){};
 }
 
 bool is_glob(const char *pattern)
@@ -95,11 +97,18 @@ static void say_ambiguous(const char *pattern, const struct pool_names *names)
 	free(list);
 }
 
-static bool find(const char *pattern, bool many, struct pool_names *found)
+bool match_pools(const char *pattern, struct pool_names *found)
 {
 	if (!discover(found))
 		return false;
 	keep_matches(found, pattern);
+	return true;
+}
+
+static bool find(const char *pattern, bool many, struct pool_names *found)
+{
+	if (!match_pools(pattern, found))
+		return false;
 	if (found->count == 1 || (found->count && many))
 		return true;
 
@@ -116,16 +125,43 @@ bool find_pools(const char *pattern, struct pool_names *found)
 	return find(pattern, is_glob(pattern), found);
 }
 
+bool find_only_pool(const char *pattern, struct pool_names *found)
+{
+	return find(pattern, false, found);
+}
+
+/* The module's pools give -ENOENT too where sysfs is there and the device is not. */
+bool is_gone(const char *name, int err)
+{
+	char path[sizeof("/sys/class/kpool/") + KPOOL_NAME_SIZE];
+
+	snprintf(path, sizeof(path), "/sys/class/kpool/%s", name);
+	return err == -ECONNRESET ||
+	       (err == -ENOENT && (access(path, F_OK) || !access("/dev/kpool", F_OK)));
+}
+
+const char *explain_error(const char *name, int err)
+{
+	if (is_gone(name, err))
+		return "it has gone";
+
+	switch (err) {
+	case -EPERM:
+		return "it belongs to another user; run this as root";
+	case -EACCES:
+		return "no access to /dev/kpool; join the group 'kpool'";
+	case -ENOENT:
+		return "/dev/kpool is missing";
+	case -EHOSTDOWN:
+		return "its program is not answering; it is stopped or hung";
+	default:
+		return strerror(-err);
+	}
+}
+
 void say_cannot_open(const char *name, int err)
 {
-	if (err == -EPERM)
-		say("cannot open '%s': it belongs to another user; run this as root", name);
-	else if (err == -EACCES)
-		say("cannot open '%s': no access to /dev/kpool; join the group 'kpool'", name);
-	else if (err == -ENOENT)
-		say("cannot open '%s': it has gone, or /dev/kpool is missing", name);
-	else
-		say("cannot open '%s': %s", name, strerror(-err));
+	say("cannot open '%s': %s", name, explain_error(name, err));
 }
 
 struct kpool *open_pool(const char *name)
@@ -144,7 +180,7 @@ struct kpool *open_only_pool(const char *pattern)
 	struct pool_names found;
 	struct kpool *pool;
 
-	if (!find(pattern, false, &found))
+	if (!find_only_pool(pattern, &found))
 		return NULL;
 	pool = open_pool(found.name[0]);
 	free_pool_names(&found);

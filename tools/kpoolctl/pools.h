@@ -14,8 +14,14 @@ bool is_glob(const char *pattern);
 
 /* @pattern: a full name, a name without its @ID that only one pool has, or a glob of either. */
 bool find_pools(const char *pattern, struct pool_names *found);
+bool find_only_pool(const char *pattern, struct pool_names *found);
+/* As find_pools(), but any number of matches will do, even none. */
+bool match_pools(const char *pattern, struct pool_names *found);
 void free_pool_names(struct pool_names *names);
 
+/* Whether @err, from kpool_open() or a call on its handle, means that the pool has ended. */
+bool is_gone(const char *name, int err);
+const char *explain_error(const char *name, int err);
 /* Says why kpool_open() gave @err. */
 void say_cannot_open(const char *name, int err);
 /* These two return NULL on failure. The second takes a pattern that must match one pool. */
