@@ -214,14 +214,21 @@ static void request_shutdown(int signal)
 	errno = saved;
 }
 
+static void install_handlers(void)
+{
+	struct sigaction action = { .sa_handler = request_shutdown };
+
+	if (sigaction(SIGUSR1, &action, NULL) || sigaction(SIGUSR2, &action, NULL))
+		die("sigaction: %m");
+}
+
 TEST_F(shutdown, a_signal_handler_may_request_either)
 {
 	struct kpool *pool = make_pool(1, 1, 8);
 	struct probe *running = start(pool, sleeper()), *queued = give(pool, probe());
 
 	signalled_pool = pool;
-	signal(SIGUSR1, request_shutdown);
-	signal(SIGUSR2, request_shutdown);
+	install_handlers();
 	raise(SIGUSR1);
 	EXPECT_EQ(0, request_result);
 	EXPECT_EQ(EDOM, errno_after);
@@ -246,7 +253,7 @@ static int submit_until_refused(void *arg)
 
 TEST_F(shutdown, a_request_may_interrupt_a_call_on_the_same_pool)
 {
-	signal(SIGUSR1, request_shutdown);
+	install_handlers();
 	for (int i = 0; i < 10; i++) {
 		struct probe *task = probe();
 		struct actor *submitter;
