@@ -26,7 +26,6 @@ TEST_F(config, the_defaults_are_bounded_and_follow_the_usable_cpus)
 		struct kpool *pool = create(i ? &init : NULL);
 		struct kpool_config seen = config_of(pool);
 
-		EXPECT_STREQ("", kpool_name(pool));
 		EXPECT_EQ(1, seen.core_size);
 		EXPECT_EQ(1, seen.max_size);
 		EXPECT_EQ(4096, seen.queue_capacity);

@@ -67,6 +67,14 @@ TEST_F(engine, asking_for_the_kernel_never_falls_back)
 	EXPECT_EQ(expected, engine_of(NULL, KPOOL_WORKERS_PROCESS, KPOOL_ENGINE_AUTO));
 }
 
+TEST_F(engine, a_pool_without_a_name_has_one_only_in_sysfs)
+{
+	const char *name = kpool_name(make_pool(1, 1, 8));
+
+	EXPECT_STREQ(engine_under_test() == KPOOL_ENGINE_KERNEL ? "unnamed@" : "",
+		     strndupa(name, strlen("unnamed@")));
+}
+
 static struct kpool *named(const char *name)
 {
 	struct kpool_config config = sized(1, 1, 8);
@@ -75,9 +83,8 @@ static struct kpool *named(const char *name)
 	return create(&config);
 }
 
-TEST_F(engine, the_name_is_copied_and_gets_an_id_of_its_own_when_published)
+TEST_F(engine, the_name_is_copied_and_gets_an_id_of_its_own)
 {
-	bool published = engine_under_test() == KPOOL_ENGINE_KERNEL;
 	char name[KPOOL_NAME_MAX + 1] = {};
 	struct kpool *one, *two;
 
@@ -86,19 +93,16 @@ TEST_F(engine, the_name_is_copied_and_gets_an_id_of_its_own_when_published)
 	two = named(name);
 	memset(name, 'x', KPOOL_NAME_MAX);
 	EXPECT_EQ(KPOOL_NAME_MAX, strspn(kpool_name(one), "n"));
-	EXPECT_EQ(published ? '@' : '\0', kpool_name(one)[KPOOL_NAME_MAX]);
-	EXPECT_EQ(published, strcmp(kpool_name(one), kpool_name(two)) != 0);
+	EXPECT_EQ('@', kpool_name(one)[KPOOL_NAME_MAX]);
+	EXPECT_STRNE(kpool_name(one), kpool_name(two));
 }
 
-TEST_F(engine, only_a_published_pool_can_be_retuned_and_stopped_from_outside)
+TEST_F(engine, a_named_pool_can_be_retuned_and_stopped_from_outside)
 {
 	struct kpool *pool = named("shared"), *handle;
 	struct probe *running = start(pool, sleeper()), *queued = give(pool, probe());
-	int err = kpool_open(kpool_name(pool), &handle);
 
-	ASSERT_EQ(engine_under_test() == KPOOL_ENGINE_KERNEL, err == 0);
-	if (err)
-		return;
+	ASSERT_EQ(0, kpool_open(kpool_name(pool), &handle));
 	EXPECT_EQ(0, kpool_resize(handle, 1, 3));
 	EXPECT_EQ(-EPERM, offer(handle, probe()));
 	kpool_destroy(handle);
@@ -107,8 +111,8 @@ TEST_F(engine, only_a_published_pool_can_be_retuned_and_stopped_from_outside)
 
 	ASSERT_EQ(0, kpool_open(kpool_name(pool), &handle));
 	EXPECT_LE(0, kpool_shutdown_now(handle, NULL));
-	EXPECT_EQ(0, kpool_await_termination(handle, LONG_WAIT));
 	kpool_destroy(handle);
+	ASSERT_EQ(0, kpool_await_termination(pool, LONG_WAIT));
 	EXPECT_EQ(-EINTR, running->result);
 	EXPECT_EQ(-ECANCELED, queued->result);
 	EXPECT_NE(gettid(), queued->done_tid);

@@ -221,10 +221,11 @@ TEST_F(process, every_descriptor_of_a_pool_closes_on_exec)
 
 static bool is_published(const char *name)
 {
-	char path[32 + KPOOL_NAME_SIZE];
+	struct kpool *handle = NULL;
+	int err = kpool_open(name, &handle);
 
-	snprintf(path, sizeof(path), "/sys/class/kpool/%s", name);
-	return !access(path, F_OK);
+	kpool_destroy(handle);
+	return err != -ENOENT;
 }
 
 struct family {
@@ -261,7 +262,7 @@ TEST_F(process, a_child_keeps_no_dead_parents_pool_alive)
 
 	ASSERT_NE(MAP_FAILED, family);
 	ASSERT_EQ(0, in_child(leave_an_orphan, family));
-	EXPECT_EQ(engine_under_test() == KPOOL_ENGINE_KERNEL, family->was_published);
+	EXPECT_TRUE(family->was_published);
 	AWAIT(!is_published(family->name));
 	EXPECT_EQ(0, kill(family->orphan, SIGKILL));
 }

@@ -36,6 +36,13 @@ static struct kpool_config all_different(void)
 	config.core_timeout = true;
 	config.delayed_after_shutdown = false;
 	config.periodic_after_shutdown = true;
+	config.alert_load = 12;
+	config.alert_fill = 13;
+	config.alert_rejections = 14;
+	config.alert_timeouts = 15;
+	config.alert_age_ns = HOUR + 5;
+	config.alert_calm_ns = HOUR + 6;
+	config.spin_ns = 16;
 	return config;
 }
 
