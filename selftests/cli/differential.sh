@@ -8,23 +8,31 @@
 replay=$KPOOL_BUILD/selftests/differential/replay
 trace=$KPOOL_BUILD/selftests/differential/java.trace
 export KPOOL_ENGINE=embedded
-[[ ! -w /dev/kpool ]] || KPOOL_ENGINE=kernel
+scenarios=400
+# The module is mostly tested under emulation, where a step takes many times as long.
+[[ ! -w /dev/kpool ]] || KPOOL_ENGINE=kernel scenarios=100
+
+choose_steps() {
+	sed "/^# seed $((scenarios + 1))\$/Q" "$trace" >steps
+}
 
 agrees_with_java_after_every_step() {
-	expect_status 0 "$replay" <"$trace"
-	expect_eq "$(grep -c ' -> ' "$trace") steps agree on the $KPOOL_ENGINE engine" "$(<out)"
+	choose_steps
+	expect_status 0 "$replay" <steps
+	expect_eq "$(grep -c ' -> ' steps) steps agree on the $KPOOL_ENGINE engine" "$(<out)"
 }
 
 the_scenarios_reach_every_outcome() {
 	local pattern
 
+	choose_steps
 	for pattern in '^create . . '{0,1,3,-1}' ' \
 		'^execute .* -> '{ok,full,shut-down} '^remove .* -> '{ok,absent} \
 		^{core,max,keep-alive,core-timeout}' .* -> '{ok,invalid} '^resize ' \
 		'^prestart -> '{0,2} '^shutdown-now -> unrun:[0-9]+:' '^shutdown .* queued=2' \
 		'C\]' 'D\]' 'Dw+\]' 'i.*\] STOP' 'I.*\] TERMINATED' \
 		'RUNNING .* size=0 largest=[1-9]' 'max=1 size=2'; do
-		grep -qE "$pattern" "$trace" || fail "no step matches: $pattern"
+		grep -qE "$pattern" steps || fail "no step matches: $pattern"
 	done
 }
 

@@ -54,7 +54,7 @@ holds() {
 	pid=$!
 	exec {input}>input
 	wait_until test -s output
-	expect_match "^$1(@[0-9]+)?\$" "$(<output)"
+	expect_match "^$1@[[:alnum:]-]+\$" "$(<output)"
 	exec {input}>&-
 	wait "$pid"
 	expect_match " $2 accepted, $2 served\$" "$(<output)"

@@ -11,11 +11,7 @@ compress=$KPOOL_BUILD/examples/compress
 
 # Blocks that all differ and are quick to compress.
 blocks() {
-	local i
-
-	for ((i = 0; i < $1; i++)); do
-		echo "$i" | dd bs="$BLOCK" conv=sync status=none
-	done
+	seq -f "%$((BLOCK - 1)).0f" "$1"
 }
 
 round_trip() {

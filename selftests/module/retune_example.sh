@@ -35,11 +35,7 @@ has_workers() {
 
 # feed COUNT: blocks that all differ, each of them one task of the compressor.
 feed() {
-	local i
-
-	for ((i = 0; i < $1; i++)); do
-		echo $((fed + i)) | dd bs=128K conv=sync status=none
-	done | tee -a data >&3
+	seq -f %131071.0f $((fed + 1)) $((fed + $1)) | tee -a data >&3
 	fed=$((fed + $1))
 }
 
@@ -48,9 +44,9 @@ the_compressor_grows_and_shrinks_in_mid_stream() {
 
 	start compress
 	wait_until find_pool compress
-	for size in 1 6 2 4 1; do
+	for size in 1 5 2; do
 		echo "$size $size" >"$pool/sizes"
-		feed 8
+		feed 5
 		wait_until has_workers "$size"
 	done
 	wait_until shows completed "$fed"

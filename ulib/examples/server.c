@@ -144,6 +144,7 @@ static void on_received(int fd, int count)
 
 static void on_worked(int fd, int result)
 {
+	/* Asking also shows ThreadSanitizer that the worker is done with the client. */
 	if (kpool_loop_holds(&clients[fd].request))
 		errx(1, "a result came before its request had ended");
 	working--;
