@@ -121,7 +121,7 @@ verbose_tells_the_pools_life() {
 	make_tree tree 10
 	expect_status 0 kpoolctl hash --verbose --core 3 tree
 	reference tree | cmp - out
-	expect_match '^kpoolctl: hash[@0-9]*: (kernel|embedded) engine, core_size 3, ' "$(<err)"
+	expect_match '^kpoolctl: hash@[^ ]+: (kernel|embedded) engine, core_size 3, ' "$(<err)"
 	expect_match 'RUNNING.*pool_size 0 -> [123].*SHUTDOWN.*TIDYING.*TERMINATED' "$(<err)"
 	expect_match 'completed 10, largest_pool_size 3.*files 10, bytes 70, unreadable 0' "$(<err)"
 }

@@ -13,6 +13,11 @@ reference() {
 	find "$1" -type f -print0 | sort -z | xargs -0 "${2:-sha256sum}"
 }
 
+# empty_reference DIR: the same for empty files, whose paths may be too long for sha256sum.
+empty_reference() {
+	find "$1" -type f | sort | sed "s/^/$(sha256sum </dev/null | tr -d -)/"
+}
+
 # make_tree DIR COUNT: that many files, all different, in two levels.
 make_tree() {
 	local i

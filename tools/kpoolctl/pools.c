@@ -114,6 +114,8 @@ static bool find(const char *pattern, bool many, struct pool_names *found)
 
 	if (found->count)
 		say_ambiguous(pattern, found);
+	else if (access("/sys/class/kpool", F_OK))
+		say("no pool matches '%s', and the kpool module is not loaded", pattern);
 	else
 		say("no pool matches '%s'; 'kpoolctl list' shows them all", pattern);
 	free_pool_names(found);

@@ -88,7 +88,7 @@ static bool apply_change(const char *name, const struct change *change)
 
 	if (err == -EINVAL)
 		suggest_cure(change, &old, cure, sizeof(cure));
-	else if (err == -EPERM)
+	else if (err == -EPERM && !why.text[0])
 		snprintf(cure, sizeof(cure), "; run this as root");
 	say("cannot retune '%s': %s%s", name, why.text[0] ? why.text : strerror(-err), cure);
 	return false;

@@ -30,11 +30,8 @@ static bool shut_down(struct kpool *pool, bool now)
 	/* Its owner may have exited already. */
 	if (kpool_get_stats(pool, &after))
 		after.state = KPOOL_TERMINATED;
-	printf("%s: %s -> %s", kpool_name(pool), kpool_state_name(before.state),
+	printf("%s: %s -> %s\n", kpool_name(pool), kpool_state_name(before.state),
 	       kpool_state_name(after.state));
-	if (now)
-		printf(", %d cancelled", ret);
-	putchar('\n');
 	return true;
 }
 

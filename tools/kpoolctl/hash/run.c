@@ -56,6 +56,7 @@ static struct kpool *get_pool(const struct hash_options *options)
 		return open_only_pool(options->pool);
 	config.name = "hash";
 	config.workers = KPOOL_WORKERS_KTHREAD;
+	config.locked = 0; /* jobs.c copes with every rejection policy */
 	config.hooks = options->verbose ? &narrating_hooks : NULL;
 	return create_pool(&config);
 }
