@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""What is measured, and the ratios that kpool aims for."""
+
+from dataclasses import dataclass
+from typing import Iterable
+
+PEERS = ("glib", "libuv", "asio", "tbb", "java")
+KPOOLS = ("kpool", "kpool-named", "kpool-call", "kpool-batch")
+GROWING = ("kpool-on-block", "kpool-java-rule")
+FIXED = {f"kpool-fixed-{size}": size for size in (16, 24, 32, 48, 64)}
+LENGTHS = {"100k": 100_000, "1M": 1_000_000}
+# An emulated context switch outlasts a 20 us task.
+VM_STRETCH = 10
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    metrics: tuple[str, ...]  # the first is the headline
+    commands: dict[str, str]  # by contestant
+    in_vm: bool = False
+    counted: bool = False  # has an untimed run, for counts a task
+
+
+@dataclass(frozen=True)
+class Target:
+    """Our median, divided by the best of theirs if any are named, lies within the bounds."""
+
+    workload: str
+    metric: str
+    ours: str
+    theirs: tuple[str, ...] = ()
+    least: float | None = None
+    most: float | None = None
+
+
+def each(command: str, contestants: Iterable[str]) -> dict[str, str]:
+    return {name: command.format(name) for name in contestants}
+
+
+def blocking(workload: str, peers: bool, options: str = "") -> dict[str, str]:
+    command = f"executors {{}} {workload}{options}"
+    commands = each(command, GROWING)
+    commands |= {name: command.format("kpool") + f" -w {size}" for name, size in FIXED.items()}
+    if peers:
+        commands["glib-64"] = command.format("glib") + " -w 64"
+        commands |= each(command, PEERS[1:])
+    return commands
+
+
+def lengths(workload: str) -> dict[str, str]:
+    return {f"kpool-{name}": f"scaling kpool {workload} -n {n}" for name, n in LENGTHS.items()}
+
+
+RATE = ("mtasks_per_s", "ns")
+
+WORKLOADS = (
+    Workload("empty-1", "Empty tasks, 1 submitter", RATE,
+             each("executors {} empty-1", KPOOLS + PEERS), counted=True),
+    Workload("empty-4", "Empty tasks, 4 submitters", RATE,
+             each("executors {} empty-4", KPOOLS + PEERS), counted=True),
+    Workload("2us", "2 µs tasks", RATE,
+             each("executors {} 2us", KPOOLS[:2] + PEERS), counted=True),
+    Workload("latency", "Submit to start, tasks 200 µs apart", ("median_us", "p99_us", "cpu_us"),
+             each("executors {} latency", KPOOLS[:2] + ("kpool-spin", "futex") + PEERS),
+             counted=True),
+    Workload("blocking", "A tenth of 2,000 tasks sleep 2 ms", ("ms", "threads"),
+             blocking("blocking", peers=True)),
+    Workload("blocking-cold", "The same, on a new pool", ("ms", "threads"),
+             each("executors {} blocking-cold", GROWING[:1])),
+    Workload("workers", "Empty tasks, by workers", ("ns",),
+             {f"kpool-{n}": f"executors kpool empty-1 -w {n}" for n in (2, 8, 64)}),
+    Workload("queued", "Queue, then drain, by length", ("ns",), lengths("queued")),
+    Workload("remove", "Remove at random, by queue length", ("ns",), lengths("remove")),
+    Workload("cancel", "Cancel at random, by queue length", ("ns",), lengths("cancel")),
+    Workload("timers", "Schedule at random, then cancel, by pending timers",
+             ("ms", "schedule_ns", "cancel_ns", "bytes_each", "task_bytes"), lengths("timers")),
+    Workload("idle", "An idle pool", ("cpu_us_per_s", "wakeups_per_s"),
+             each("scaling {} idle -n 1000", KPOOLS[:2] + GROWING[:1])),
+)
+
+TARGETS = (
+    Target("empty-1", "mtasks_per_s", "kpool", PEERS, least=4),
+    Target("empty-4", "mtasks_per_s", "kpool", PEERS, least=2.5),
+    Target("2us", "mtasks_per_s", "kpool", PEERS, least=1),
+    *(Target(name, "mtasks_per_s", "kpool-named", PEERS, least=1)
+      for name in ("empty-1", "empty-4", "2us")),
+    Target("2us", "ns", "kpool-named", ("kpool",), most=1.05),
+    Target("latency", "median_us", "kpool", ("futex",), most=1.1),
+    Target("latency", "cpu_us", "kpool", ("futex",), most=1.1),
+    Target("latency", "median_us", "kpool-spin", ("tbb",), most=1),
+    Target("blocking", "mtasks_per_s", "kpool-on-block", ("glib-64",), least=1.2),
+    Target("blocking", "threads", "kpool-on-block", most=40),
+    Target("blocking", "ms", "kpool-on-block", tuple(FIXED), most=1.25),
+    Target("blocking", "mtasks_per_s", "kpool-on-block", ("kpool-java-rule",)),
+    Target("workers", "ns", "kpool-64", ("kpool-2",), most=2),
+    # Flat but for the caches; a scan would give 10.
+    Target("queued", "ns", "kpool-1M", ("kpool-100k",), most=1.25),
+    Target("remove", "ns", "kpool-1M", ("kpool-100k",), most=3),
+    Target("cancel", "ns", "kpool-1M", ("kpool-100k",), most=3),
+    Target("timers", "ms", "kpool-1M", ("kpool-100k",), most=15),
+    Target("timers", "bytes_each", "kpool-1M", most=100),
+    *(Target("idle", "wakeups_per_s", name, most=0) for name in KPOOLS[:2] + GROWING[:1]),
+)
+
+# Benchmarks of kpoolctl, in NAME.sh, which print tables of their own.
+SCRIPTS = ("hash", "list")
+
+UNITS = {
+    "mtasks_per_s": "M tasks/s",
+    "ns": "ns a task",
+    "ms": "ms",
+    "median_us": "median µs",
+    "p99_us": "p99 µs",
+    "cpu_us": "CPU µs a task",
+    "threads": "most threads",
+    "schedule_ns": "ns a schedule",
+    "cancel_ns": "ns a cancel",
+    "bytes_each": "bytes beyond the task",
+    "task_bytes": "bytes of a task",
+    "cpu_us_per_s": "CPU µs a second",
+    "wakeups_per_s": "wake-ups a second",
+    "mb_per_s": "MB/s",
+    "switches": "switches",
+    "syscalls": "system calls",
+    "allocations": "allocations",
+    "allocated_bytes": "bytes allocated",
+}
+HIGHER_IS_BETTER = ("mtasks_per_s", "mb_per_s")
