@@ -7,7 +7,7 @@ $(kpoolctl-objs): KPOOL_CPPFLAGS += $(kpoolctl-cppflags)
 LINT_CPPFLAGS += $(kpoolctl-cppflags)
 
 all: $(O)/kpoolctl
-$(O)/kpoolctl: private LIBS := -lsmartcols
+$(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo
 $(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
 	$(link)
 

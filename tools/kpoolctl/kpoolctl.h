@@ -22,16 +22,23 @@ struct command {
 };
 
 extern const struct command hash_command, list_command, show_command, set_command, shutdown_command;
+extern const struct command reset_command, watch_command, top_command, doctor_command;
 
 /* Every command's options include this one. */
 #define HELP_OPTION "help", no_argument, NULL, 'h'
 
 /* As getopt_long(), but --help and mistakes end the program. */
 int next_option(int argc, char **argv, const struct option *options);
+/* Reads the options of a command whose only one is --json. */
+bool json_option(int argc, char **argv);
 /* Returns the one argument after the options, or ends the program. */
 const char *only_argument(int argc, char **argv, const char *what);
+/* The same, but none stands for "*". */
+const char *optional_pattern(int argc, char **argv);
 _Noreturn __printf(1, 2) void usage_error(const char *format, ...);
 
+/* Returns a copy to free(), with \xNN for each byte that the locale cannot print. */
+char *printable(const char *text);
 /* A line on the standard error, from any thread. Control characters come out as escapes. */
 __printf(1, 2) void say(const char *format, ...);
 /* A last line on the terminal, which the next one replaces. say() hides it. */

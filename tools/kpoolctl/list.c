@@ -1,109 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* kpoolctl list */
 #include <errno.h>
-#include <stdio.h>
 
-#include "pools.h"
+#include "json.h"
+#include "snapshot.h"
 #include "table.h"
+#include "words.h"
 
-static const struct {
-	const char *heading;
-	const char *key;
-	int flags;
-} columns[] = {
-	{ "NAME", "name", 0 },
-	{ "STATE", "state", 0 },
-	{ "ENGINE", "engine", 0 },
-	{ "CORE", "core_size", SCOLS_FL_RIGHT },
-	{ "MAX", "max_size", SCOLS_FL_RIGHT },
-	{ "SIZE", "pool_size", SCOLS_FL_RIGHT },
-	{ "ACTIVE", "active", SCOLS_FL_RIGHT },
-	{ "QUEUED", "queued", SCOLS_FL_RIGHT },
-	{ "CAPACITY", "queue_capacity", SCOLS_FL_RIGHT },
-	{ "COMPLETED", "completed", SCOLS_FL_RIGHT },
-	{ "REJECTED", "rejected", SCOLS_FL_RIGHT },
-};
-
-static int print_rows(const struct snapshot *snapshots, size_t count)
+static void add_pool(struct libscols_table *table, const struct view *view)
 {
-	struct libscols_table *table = must(scols_new_table());
+	const struct kpool_stats *stats = &view->stats;
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		must(scols_table_new_column(table, columns[i].heading, 0, columns[i].flags));
+	add_row(table, view->name, view_state(view), engine_name(stats->engine),
+		process_words(view).text, load_words(stats).text, queue_words(stats).text,
+		oldest_words(stats).text, words("%llu", stats->completed).text,
+		words("%llu", stats->rejected).text, alert_words(stats).text, view->cgroup);
+}
 
-	for (size_t row = 0; row < count; row++) {
-		struct libscols_line *line = must(scols_table_new_line(table, NULL));
+static int print_rows(const struct view *views, size_t count)
+{
+	struct libscols_table *table = new_table(
+		"NAME,STATE,ENGINE,PROCESS,>LOAD,>QUEUE,>OLDEST,>COMPLETED,>REJECTED,ALERTS,CGROUP");
 
-		for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-			const char *value = snapshot_value(&snapshots[row], columns[i].key);
-
-			set_cell(line, i, value ? value : "-");
-		}
+	for (size_t i = 0; i < count; i++) {
+		if (!views[i].err)
+			add_pool(table, &views[i]);
+		else if (!is_gone(views[i].name, views[i].err))
+			add_row(table, views[i].name, view_state(&views[i]));
 	}
 	return print_table(table);
 }
 
-/* Returns how many snapshots it took, or -1. */
-static ssize_t take_snapshots(const struct pool_names *names, struct snapshot *snapshots)
+/* A pool that is silent or someone else's is news for the table, not a failure. */
+static int explain_gaps(const struct view *views, size_t count)
 {
-	struct snapshot *next = snapshots;
+	int status = EXIT_SUCCESS, explained = 0;
 
-	for (size_t i = 0; i < names->count; i++) {
-		struct kpool *pool;
-		int err = kpool_open(names->name[i], &pool);
+	for (size_t i = 0; i < count; i++) {
+		int err = views[i].err;
 
-		if (!err) {
-			bool taken = take_snapshot(pool, next++);
-
-			kpool_destroy(pool);
-			if (!taken)
-				return -1;
-		} else if (err == -EPERM) {
-			snprintf(next->name, sizeof(next->name), "%s", names->name[i]);
-			next++;
-		} else if (err != -ENOENT || (next == snapshots && i + 1 == names->count)) {
-			/* One pool may have ended meanwhile. If all have, the device is missing. */
-			say_cannot_open(names->name[i], err);
-			return -1;
-		}
+		if (!err || err == -EPERM || err == -EHOSTDOWN || err == explained ||
+		    is_gone(views[i].name, err))
+			continue;
+		say_cannot_open(views[i].name, err);
+		explained = err;
+		if (err != -EACCES && err != -ENOENT)
+			status = EXIT_FAILURE;
 	}
-	return next - snapshots;
+	return status;
 }
 
 static int list(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ HELP_OPTION },
-		{},
-	};
-	int status = EXIT_FAILURE;
-	struct snapshot *snapshots;
+	bool json = json_option(argc, argv);
+	int status = EXIT_SUCCESS;
 	struct pool_names names;
-	bool json = false;
-	ssize_t count;
+	struct view *views;
 
-	while (next_option(argc, argv, options) == 'j')
-		json = true;
-	if (optind < argc)
-		usage_error("unexpected argument '%s'", argv[optind]);
-	if (!find_pools("*", &names))
+	if (!match_pools(optional_pattern(argc, argv), &names))
 		return EXIT_FAILURE;
 
-	snapshots = must(calloc(names.count, sizeof(*snapshots)));
-	count = take_snapshots(&names, snapshots);
-	if (count >= 0)
-		status = json ? print_json(snapshots, count) : print_rows(snapshots, count);
-	free(snapshots);
+	views = survey(&names, VIEW_PROCESS);
+	if (json)
+		print_pools_json(views, names.count, false);
+	else
+		status = print_rows(views, names.count);
+	status |= explain_gaps(views, names.count);
+	free_survey(views, names.count);
 	free_pool_names(&names);
 	return status;
 }
 
 const struct command list_command = {
 	.name = "list",
-	.synopsis = "[--json]",
+	.synopsis = "[--json] [PATTERN]",
 	.summary = "Print a line for each pool of this machine.",
-	.help = "SIZE is the number of workers. Another user's pool shows only its name.\n"
+	.help = "LOAD is active workers / max_size, and QUEUE is waiting tasks / queue_capacity.\n"
+		"OLDEST is the longest wait among them.\n"
 		"\n"
 		"  --json  print every setting and count, under its name in sysfs\n"
 		"\n"

@@ -14,7 +14,8 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&hash_command, &list_command, &show_command, &set_command, &shutdown_command, NULL,
+	&hash_command,	   &list_command,  &show_command, &set_command,	   &reset_command,
+	&shutdown_command, &watch_command, &top_command,  &doctor_command, NULL,
 };
 
 static const struct command *current;
@@ -85,6 +86,20 @@ int next_option(int argc, char **argv, const struct option *options)
 	usage_error("unknown option '-%c'", optopt);
 }
 
+bool json_option(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ HELP_OPTION },
+		{},
+	};
+	bool json = false;
+
+	while (next_option(argc, argv, options) == 'j')
+		json = true;
+	return json;
+}
+
 const char *only_argument(int argc, char **argv, const char *what)
 {
 	if (optind == argc)
@@ -92,6 +107,11 @@ const char *only_argument(int argc, char **argv, const char *what)
 	if (optind + 1 < argc)
 		usage_error("unexpected argument '%s'", argv[optind + 1]);
 	return argv[optind];
+}
+
+const char *optional_pattern(int argc, char **argv)
+{
+	return optind == argc ? "*" : only_argument(argc, argv, "the pattern");
 }
 
 static const struct command *find_command(const char *name)

@@ -26,8 +26,8 @@ void *must(void *allocated)
 	return allocated;
 }
 
-/* Messages quote file names and arguments, which must not be able to drive the terminal. */
-static char *escape(const char *text)
+/* File names, arguments and labels must not be able to drive the terminal. */
+char *printable(const char *text)
 {
 	size_t left = strlen(text);
 	char *escaped = must(malloc(4 * left + 1)), *end = escaped;
@@ -59,7 +59,7 @@ void say(const char *format, ...)
 	if (vasprintf(&text, format, args) < 0)
 		out_of_memory();
 	va_end(args);
-	escaped = escape(text);
+	escaped = printable(text);
 
 	flockfile(stderr);
 	hide_status();

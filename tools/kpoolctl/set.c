@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* kpoolctl set */
+/* kpoolctl set and kpoolctl reset */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "pools.h"
+#include "ask.h"
 #include "snapshot.h"
+#include "words.h"
 
 struct change {
 	struct kpool_config values;
@@ -53,53 +54,104 @@ static void suggest_cure(const struct change *change, const struct kpool_config 
 		snprintf(cure, size, "; add core_size=%u", max);
 }
 
-static void print_change(const char *name, const struct change *change,
-			 const struct kpool_config *old)
-{
-	char before[VALUE_SIZE], after[VALUE_SIZE];
+/* What became of a change in one pool. */
+struct outcome {
+	struct change change;
+	struct kpool_config old;
+	struct kpool_error why;
+};
 
-	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++) {
-		if (!(change->fields & (1ULL << key)))
-			continue;
-		kpool_config_format(old, key, before, sizeof(before));
-		kpool_config_format(&change->values, key, after, sizeof(after));
-		printf("%s: %s %s -> %s\n", name, kpool_key_name(key), before, after);
+struct retuning {
+	const struct change *change; /* NULL for the creator's values */
+	struct outcome *outcomes;
+};
+
+static int recall_intended(struct kpool *pool, struct outcome *outcome)
+{
+	struct change *change = &outcome->change;
+	struct kpool_info info;
+	int err = kpool_get_info(pool, &info);
+
+	change->values = outcome->old;
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS && !err; key++) {
+		err = kpool_config_set(&change->values, key, info.intended.value[key]);
+		if (strcmp(setting_words(&change->values, key).text,
+			   setting_words(&outcome->old, key).text) != 0)
+			change->fields |= 1ULL << key;
 	}
+	return err;
 }
 
-static bool apply_change(const char *name, const struct change *change)
+static int retune_one(const char *name, size_t i, void *data)
 {
-	struct kpool_config old = KPOOL_CONFIG_INIT;
-	struct kpool *pool = open_pool(name);
-	struct kpool_error why = {};
-	char cure[64] = "";
-	int err;
+	const struct retuning *retuning = data;
+	struct outcome *outcome = &retuning->outcomes[i];
+	struct change *change = &outcome->change;
+	struct kpool *pool;
+	int err = kpool_open(name, &pool);
 
-	if (!pool)
-		return false;
-	err = kpool_get_config(pool, &old);
-	if (!err)
-		err = kpool_reconfigure(pool, &change->values, change->fields, &why);
+	if (err)
+		return err;
+	outcome->old = (struct kpool_config)KPOOL_CONFIG_INIT;
+	err = kpool_get_config(pool, &outcome->old);
+	if (retuning->change)
+		*change = *retuning->change;
+	else if (!err)
+		err = recall_intended(pool, outcome);
+	if (!err && change->fields)
+		err = kpool_reconfigure(pool, &change->values, change->fields, &outcome->why);
 	kpool_destroy(pool);
-	if (!err) {
-		print_change(name, change, &old);
-		return true;
-	}
+	return err;
+}
+
+static void print_change(const char *name, const struct outcome *outcome)
+{
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		if (outcome->change.fields & (1ULL << key))
+			printf("%s: %s %s -> %s\n", name, kpool_key_name(key),
+			       setting_words(&outcome->old, key).text,
+			       setting_words(&outcome->change.values, key).text);
+}
+
+static void say_refused(const char *name, const struct outcome *outcome, int err)
+{
+	const char *why = outcome->why.text;
+	char cure[64] = "";
 
 	if (err == -EINVAL)
-		suggest_cure(change, &old, cure, sizeof(cure));
-	else if (err == -EPERM && !why.text[0])
-		snprintf(cure, sizeof(cure), "; run this as root");
-	say("cannot retune '%s': %s%s", name, why.text[0] ? why.text : strerror(-err), cure);
-	return false;
+		suggest_cure(&outcome->change, &outcome->old, cure, sizeof(cure));
+	say("cannot retune '%s': %s%s", name, *why ? why : explain_error(name, err), cure);
+}
+
+static int retune(const char *pattern, const struct change *change)
+{
+	struct retuning retuning = { .change = change };
+	int status = EXIT_SUCCESS, *errs;
+	struct pool_names names;
+
+	if (!find_pools(pattern, &names))
+		return EXIT_FAILURE;
+
+	retuning.outcomes = must(calloc(names.count, sizeof(*retuning.outcomes)));
+	errs = ask_pools(&names, retune_one, &retuning);
+	for (size_t i = 0; i < names.count; i++) {
+		if (!errs[i]) {
+			print_change(names.name[i], &retuning.outcomes[i]);
+		} else if (!is_glob(pattern) || !is_gone(names.name[i], errs[i])) {
+			say_refused(names.name[i], &retuning.outcomes[i], errs[i]);
+			status = EXIT_FAILURE;
+		}
+	}
+	free(errs);
+	free(retuning.outcomes);
+	free_pool_names(&names);
+	return status;
 }
 
 static int set(int argc, char **argv)
 {
 	static const struct option options[] = { { HELP_OPTION }, {} };
 	struct change change = { .values = KPOOL_CONFIG_INIT };
-	int status = EXIT_SUCCESS;
-	struct pool_names names;
 
 	next_option(argc, argv, options);
 	if (optind == argc || strchr(argv[optind], '='))
@@ -108,14 +160,15 @@ static int set(int argc, char **argv)
 		usage_error("KEY=VALUE is missing");
 	for (int i = optind + 1; i < argc; i++)
 		parse_assignment(&change, argv[i]);
+	return retune(argv[optind], &change);
+}
 
-	if (!find_pools(argv[optind], &names))
-		return EXIT_FAILURE;
-	for (size_t i = 0; i < names.count; i++)
-		if (!apply_change(names.name[i], &change))
-			status = EXIT_FAILURE;
-	free_pool_names(&names);
-	return status;
+static int reset(int argc, char **argv)
+{
+	static const struct option options[] = { { HELP_OPTION }, {} };
+
+	next_option(argc, argv, options);
+	return retune(only_argument(argc, argv, "the pool's name"), NULL);
 }
 
 const struct command set_command = {
@@ -131,4 +184,16 @@ const struct command set_command = {
 		"  kpoolctl set hash@7 queue_capacity=unbounded keep_alive_ms=5s\n"
 		"  kpoolctl set 'ingest*' growth=eager\n",
 	.run = set,
+};
+
+const struct command reset_command = {
+	.name = "reset",
+	.synopsis = "NAME",
+	.summary = "Give a pool back the settings that its creator last gave it.",
+	.help = "It prints those that change. NAME is as for 'kpoolctl set'.\n"
+		"\n"
+		"Examples:\n"
+		"  kpoolctl reset ingest\n"
+		"  kpoolctl reset '*'\n",
+	.run = reset,
 };

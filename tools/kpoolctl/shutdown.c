@@ -6,13 +6,18 @@
 
 #include "pools.h"
 
-static void say_refused(const char *name, int err)
+static void say_refused(struct kpool *pool, int err)
 {
+	const char *name = kpool_name(pool);
+	struct kpool_info info;
+
 	if (err == -EPERM && !strchr(name, '@'))
 		say("cannot shut down '%s': only the module that owns it may; unload that module",
 		    name);
+	else if (err == -EPERM && !kpool_get_info(pool, &info) && info.rules.no_stop)
+		say("cannot shut down '%s': its creator forbids a stop from outside", name);
 	else
-		say("cannot shut down '%s': %s", name, strerror(-err));
+		say("cannot shut down '%s': %s", name, explain_error(name, err));
 }
 
 static bool shut_down(struct kpool *pool, bool now)
@@ -23,7 +28,7 @@ static bool shut_down(struct kpool *pool, bool now)
 	if (!ret)
 		ret = now ? kpool_shutdown_now(pool, NULL) : kpool_shutdown(pool);
 	if (ret < 0) {
-		say_refused(kpool_name(pool), ret);
+		say_refused(pool, ret);
 		return false;
 	}
 

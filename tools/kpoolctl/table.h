@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Aligned tables and JSON on the standard output. The printers return an exit status. */
+/* Aligned tables on the standard output. */
 #ifndef KPOOLCTL_TABLE_H
 #define KPOOLCTL_TABLE_H
 
 #include <libsmartcols/libsmartcols.h>
 
-#include "snapshot.h"
+#include "kpoolctl.h"
 
-void set_cell(struct libscols_line *line, size_t column, const char *text);
-/* Frees the table too. */
+/* @headings: separated by commas. One that starts with '>' is aligned to the right. */
+struct libscols_table *new_table(const char *headings);
+/* Takes strings of any bytes. Cells that are left out show a dash. */
+#define add_row(table, ...) add_cells(table, (const char *[]){ __VA_ARGS__, NULL })
+void add_cells(struct libscols_table *table, const char *const *cells);
+/* Frees the table too, and returns an exit status. */
 int print_table(struct libscols_table *table);
-int print_json(const struct snapshot *snapshots, size_t count);
 
 #endif

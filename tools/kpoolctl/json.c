@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <stdio.h>
+#include <string.h>
+
+#include "json.h"
+#include "snapshot.h"
+#include "words.h"
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+	must(json_object_set_new(object, key, value) ? NULL : object);
+}
+
+static void append(json_t *array, json_t *value)
+{
+	must(json_array_append_new(array, value) ? NULL : array);
+}
+
+static void put_number(json_t *object, const char *key, json_int_t value)
+{
+	put(object, key, json_integer(value));
+}
+
+/* JSON has no way to hold bytes that are not UTF-8, so such a text is given as tables show it. */
+static json_t *text_json(const char *text)
+{
+	json_t *json = text ? json_string(text) : json_null();
+	char *escaped;
+
+	if (json)
+		return json;
+	escaped = printable(text);
+	/* A locale such as Latin-1 finds bytes printable that are still not UTF-8. */
+	json = json_string(escaped);
+	for (char *byte = escaped; !json && *byte; byte++)
+		if (*byte & 0x80)
+			*byte = '?';
+	json = json ?: json_string(escaped);
+	free(escaped);
+	return json;
+}
+
+/* A number, or a word such as "unbounded". */
+static json_t *setting_json(struct words value)
+{
+	return json_loads(value.text, JSON_DECODE_ANY, NULL) ?: json_string(value.text);
+}
+
+json_t *counts_json(const struct kpool_stats *stats)
+{
+	json_t *json = must(json_object());
+
+#define PUT(member) put_number(json, #member, (json_int_t)stats->member)
+	PUT(pool_size);
+	PUT(largest_pool_size);
+	PUT(active);
+	PUT(delayed);
+	PUT(queued);
+	PUT(starting);
+	PUT(running);
+	PUT(accepted);
+	PUT(ended);
+	PUT(completed);
+	PUT(caller_ran);
+	PUT(discarded);
+	PUT(cancelled);
+	PUT(expired);
+	PUT(removed);
+	PUT(rejected);
+	PUT(overran);
+	PUT(missed_ticks);
+	PUT(threads_started);
+	PUT(threads_failed);
+#undef PUT
+	return json;
+}
+
+static json_t *histogram_json(const struct kpool_histogram *histogram)
+{
+	json_t *json = must(json_object());
+
+	put_number(json, "sum", (json_int_t)histogram->sum_ns);
+	put_number(json, "p50", kpool_histogram_quantile(histogram, 500000));
+	put_number(json, "p90", kpool_histogram_quantile(histogram, 900000));
+	put_number(json, "p99", kpool_histogram_quantile(histogram, 990000));
+	put_number(json, "p999", kpool_histogram_quantile(histogram, 999000));
+	return json;
+}
+
+static json_t *label_json(const struct kpool_label *label)
+{
+	return json_pack("{so sI sI so so}", "name", text_json(label->name), "count",
+			 (json_int_t)label->count, "errors", (json_int_t)label->errors, "wait_ns",
+			 histogram_json(&label->wait), "run_ns", histogram_json(&label->run));
+}
+
+static json_t *worker_json(const struct kpool_worker *worker)
+{
+	return json_pack("{si ss so sI}", "tid", worker->tid, "state", worker_state(worker),
+			 "label", text_json(worker->busy ? worker->label : NULL), "busy_ns",
+			 (json_int_t)worker->busy_ns);
+}
+
+static json_t *rule_json(const struct kpool_info *info, enum kpool_key key)
+{
+	const struct kpool_rules *rules = &info->rules;
+	json_t *json = must(json_object());
+
+	put(json, "value", setting_json(value_words(key, info->intended.value[key])));
+	put(json, "locked", json_boolean(rules->locked & 1ULL << key));
+	if (rules->least[key])
+		put(json, "least", setting_json(value_words(key, rules->least[key])));
+	if (rules->most[key] != KPOOL_FOREVER)
+		put(json, "most", setting_json(value_words(key, rules->most[key])));
+	return json;
+}
+
+static void put_details(json_t *json, const struct view *view)
+{
+	json_t *creator = must(json_object());
+	json_t *labels = must(json_array()), *workers = must(json_array());
+
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		put(creator, kpool_key_name(key), rule_json(&view->info, key));
+	for (size_t i = 0; i < view->nr_labels; i++)
+		if (view->labels[i].count)
+			append(labels, label_json(&view->labels[i]));
+	for (size_t i = 0; i < view->nr_workers; i++)
+		append(workers, worker_json(&view->workers[i]));
+
+	put(json, "no_outside_stop", json_boolean(view->info.rules.no_stop));
+	put(json, "creator", creator);
+	put(json, "labels", labels);
+	put(json, "workers", workers);
+}
+
+static json_t *share_json(uint64_t part, unsigned int whole)
+{
+	return whole && whole != KPOOL_UNBOUNDED ? json_real((double)part / whole) : json_null();
+}
+
+static void put_health(json_t *json, const struct kpool_stats *stats)
+{
+	json_t *alerts = must(json_array());
+
+	for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_INCIDENTS; kind++)
+		if (stats->alerts & 1U << kind)
+			append(alerts, json_string(kpool_event_name(kind)));
+
+	put(json, "load", share_json(stats->active, stats->max_size));
+	put(json, "fill", share_json(stats->queued, stats->queue_capacity));
+	put_number(json, "oldest_wait_ns", stats->oldest_wait_ns);
+	put_number(json, "uptime_ns", stats->uptime_ns);
+	put(json, "alerts", alerts);
+}
+
+static json_t *pool_json(const struct view *view, bool details)
+{
+	json_t *json = must(json_pack("{ss ss}", "name", view->name, "state", view_state(view)));
+
+	if (view->err)
+		return json;
+
+	put(json, "engine", text_json(engine_name(view->stats.engine)));
+	put(json, "pid", view->info.pid ? json_integer(view->info.pid) : json_null());
+	put_number(json, "uid", view->info.uid);
+	put(json, "process", text_json(view->process));
+	put(json, "cgroup", text_json(view->cgroup));
+	put_health(json, &view->stats);
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		put(json, kpool_key_name(key), setting_json(setting_words(&view->config, key)));
+	must(json_object_update_new(json, counts_json(&view->stats)) ? NULL : json);
+	if (details)
+		put_details(json, view);
+	return json;
+}
+
+/* A failed write shows when the standard output is flushed. */
+static void print(json_t *json, size_t flags)
+{
+	json_dumpf(json, stdout, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	putchar('\n');
+	json_decref(json);
+}
+
+void print_pools_json(const struct view *views, size_t count, bool details)
+{
+	json_t *pools = must(json_array());
+
+	for (size_t i = 0; i < count; i++)
+		if (!is_gone(views[i].name, views[i].err))
+			append(pools, pool_json(&views[i], details));
+	print(must(json_pack("{so}", "pools", pools)), JSON_INDENT(2));
+}
+
+void print_json_line(json_t *json)
+{
+	print(must(json), JSON_COMPACT);
+}
+
+static json_t *actor_json(const struct kpool_actor *actor)
+{
+	struct words command = words("%.*s", (int)sizeof(actor->command), actor->command);
+
+	if (!actor->outside)
+		return json_string("creator");
+	return json_pack("{si sI so}", "pid", actor->pid, "uid", (json_int_t)actor->uid, "command",
+			 text_json(command.text));
+}
+
+json_t *event_json(const char *pool, const char *time, const struct kpool_event *event)
+{
+	json_t *json = must(json_pack("{ss ss ss}", "time", time, "pool", pool, "kind",
+				      kpool_event_name(event->kind) ?: "unknown"));
+	char text[256];
+
+	kpool_event_format(event, text, sizeof(text));
+	put(json, "text", json_string(text));
+	put_number(json, "number", (json_int_t)event->number);
+	if (event->kind < KPOOL_NR_INCIDENTS) {
+		put(json, "recovered", json_boolean(event->recovered));
+		put_number(json, "value", event->value);
+		put_number(json, "threshold", event->threshold);
+		put_number(json, "suppressed", (json_int_t)event->suppressed);
+	} else {
+		put(json, "by", actor_json(&event->actor));
+	}
+	if (event->kind == KPOOL_EVENT_SETTING) {
+		put(json, "key", text_json(kpool_key_name(event->key)));
+		put(json, "old", setting_json(value_words(event->key, event->old_value)));
+		put(json, "new", setting_json(value_words(event->key, event->value)));
+	}
+	put_number(json, "active", event->active);
+	put_number(json, "queued", (json_int_t)event->queued);
+	return json;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Pools and events as JSON. The output is ASCII, whatever the labels and the locale. */
+#ifndef KPOOLCTL_JSON_H
+#define KPOOLCTL_JSON_H
+
+#include <jansson.h>
+
+#include "survey.h"
+
+/* Every count of a snapshot, under their names in struct kpool_stats. */
+json_t *counts_json(const struct kpool_stats *stats);
+json_t *event_json(const char *pool, const char *time, const struct kpool_event *event);
+
+/* Prints {"pools": [...]}, without those that have gone. @details adds what only show tells. */
+void print_pools_json(const struct view *views, size_t count, bool details);
+/* Prints one line, and frees @json. */
+void print_json_line(json_t *json);
+
+#endif

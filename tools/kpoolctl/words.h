@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Values as people read them. A result lasts until the end of the statement that asked for it. */
+#ifndef KPOOLCTL_WORDS_H
+#define KPOOLCTL_WORDS_H
+
+#include "survey.h"
+
+#define NS_PER_MS 1000000LL
+#define NS_PER_S 1000000000LL
+
+struct words {
+	char text[96];
+};
+
+__printf(1, 2) struct words words(const char *format, ...);
+struct words time_words(int64_t ns);
+/* Shortened from 100,000 on. */
+struct words count_words(uint64_t count);
+struct words setting_words(const struct kpool_config *config, enum kpool_key key);
+struct words value_words(enum kpool_key key, int64_t value);
+/* What the creator lets others set: "any", "locked" or "2..16". */
+struct words rule_words(const struct kpool_rules *rules, enum kpool_key key);
+struct words load_words(const struct kpool_stats *stats);
+struct words queue_words(const struct kpool_stats *stats);
+struct words oldest_words(const struct kpool_stats *stats);
+struct words alert_words(const struct kpool_stats *stats);
+struct words process_words(const struct view *view);
+struct words quantile_words(const struct kpool_histogram *histogram, unsigned int per_million);
+const char *worker_state(const struct kpool_worker *worker);
+
+/* Reads the value of an option as a setting's time is read, or ends the program. */
+int64_t parse_time(const char *option, const char *text);
+int64_t now_ns(void);
+
+#endif
