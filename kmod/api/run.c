@@ -189,6 +189,7 @@ void pool_work(struct spawn *spawn)
 			host_worker_idle(pool, &shift.worker);
 		if (unlikely(pool->orphaned))
 			break;
+		cond_resched();
 		duty = pool->engine->worker_next(pool, &shift.worker, repeat);
 	} while (duty != KPOOL_DUTY_NONE);
 }

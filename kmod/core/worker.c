@@ -178,6 +178,7 @@ static int await_task(struct executor *ex, struct worker *worker)
 		if (queue_length(ex) && ex->nr_busy < ex->limit) {
 			/* The head was stale, and any number behind it may be. */
 			exec_unlock(ex);
+			cond_resched();
 			exec_lock(ex);
 			continue;
 		}
