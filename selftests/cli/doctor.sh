@@ -14,9 +14,8 @@ finds() {
 	((status == 1)) && grep -Eq "^$pool: .*$1" out
 }
 
-# is_silent [OPTION...]
 is_silent() {
-	kpoolctl doctor --for 300ms "$@" "$pool" >out && [[ ! -s out ]]
+	kpoolctl doctor --for 500ms "$pool" >out && [[ ! -s out ]]
 }
 
 take_the_cure() {
@@ -65,7 +64,7 @@ bursts_get_a_longer_queue() {
 	wait_until finds 'Rejections come in bursts'
 	take_the_cure
 	holds '.queue_capacity > 2 and .max_size == 2'
-	wait_until is_silent --for 900ms
+	wait_until is_silent
 }
 
 a_long_task_is_named_and_interrupted() {

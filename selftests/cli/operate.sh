@@ -21,7 +21,7 @@ list_and_show_describe_a_saturated_pool() {
 }
 
 labels_have_counts_errors_and_percentiles() {
-	busy -e $HOUR -r 20 -b 10
+	busy -e "$HOUR" -r 20 -b 10
 	wait_until holds '.completed == 10'
 	holds '[.labels[] | [.name, .count, .errors]] == [["query", 8, 0], ["upload", 2, 2]] and
 		.labels[0].run_ns.p50 > 18e6 and .labels[1].wait_ns.p999 > 70e6'
@@ -40,7 +40,7 @@ names_and_labels_stay_text() {
 	is_plain_ascii tables
 	is_plain_ascii json
 	has_line 'a"b\\x0a\\x1b\[2J\\xff\\ +[0-9].*' tables
-	expect_eq 'a"b\x0a\x1b[2J\xff\' "$(jq -r '.pools[0].process' json)"
+	expect_eq "a\"b\\x0a\\x1b[2J\\xff\\" "$(jq -r '.pools[0].process' json)"
 
 	busy -r 1 -l $'é"\n\e'
 	wait_until holds '.labels[0].name == "é\"\n\u001b"'
@@ -101,7 +101,7 @@ catch_list_waiting() {
 	kpoolctl list >out 2>err &
 	lister=$!
 	until [[ $(find "/proc/$lister/fd" -lname 'socket:*' | wc -l) == 2 ]]; do
-		kill -0 $lister || return
+		kill -0 "$lister" || return
 	done
 }
 
@@ -136,19 +136,19 @@ watch_follows_pools_old_and_new() {
 	old=$pool
 	kpoolctl watch 'busy*' >text &
 	kpoolctl watch --json 'busy*' >json &
-	wait_until grep -q "$old rejections: recovered" text
-	has_line "[0-9-]+T[0-9:.+-]+ $old fill: queue fill is 100% .*4 of 4 queued" text
+	wait_until grep -q "$old: recovered; rejections" text
+	has_line "[0-9-]+T[0-9:.+-]+ $old: queue fill is 100% .*4 of 4 queued" text
 
 	busy -b 0 -i 1 -n busy2
 	kpoolctl set 'idle*' max_size=4
 	kpoolctl set busy2 max_size=3
-	wait_until grep -q "$pool setting: max_size changed from 2 to 3 by kpoolctl" text
+	wait_until grep -q "$pool: max_size changed from 2 to 3 by kpoolctl" text
 	wait_until grep -q '"setting"' json
 	kill "$pid"
 	wait_until grep -q '"gone"' json
 	expect_eq "[\"$pool\",\"max_size\",2,3,\"kpoolctl\"]" \
 		"$(jq -c 'select(.kind == "setting") | [.pool, .key, .old, .new, .by.command]' json)"
-	expect_eq 1 "$(grep -c "$old fill" text)"
+	expect_eq 1 "$(grep -c "$old: queue fill" text)"
 }
 
 tap_run list_and_show_describe_a_saturated_pool labels_have_counts_errors_and_percentiles \

@@ -15,7 +15,7 @@ refused() {
 every_command_has_help_with_examples() {
 	local command
 
-	for command in hash list show set shutdown; do
+	for command in hash list show set reset shutdown watch top doctor; do
 		expect_match "  $command +[A-Z]" "$(kpoolctl --help)"
 		expect_status 0 kpoolctl "$command" --help
 		expect_match "^usage: kpoolctl $command .*Examples:.  kpoolctl $command" "$(<out)"
@@ -31,6 +31,7 @@ mistakes_in_the_command_line_are_named() {
 	refused "option '--core' needs a value" hash --core
 	refused "the pool's name is missing" show
 	refused "unexpected argument 'two'" shutdown one two
+	refused "--for needs a time .*, not 'soon'" doctor --for soon
 }
 
 bad_pool_options_are_named() {

@@ -21,10 +21,10 @@ fails() {
 list_aligns_a_line_for_each_pool() {
 	idle_pool --core 1 --max 3 --queue 77
 	expect_status 0 kpoolctl list
-	expect_match '^NAME +STATE +ENGINE +CORE +MAX +SIZE +ACTIVE +QUEUED +CAPACITY +COMPLETED' "$(<out)"
-	grep -Ex "$pool +RUNNING +kernel +1 +3 +1 +0 +0 +77 +1 +0" out
+	expect_match '^NAME +STATE +ENGINE +PROCESS +LOAD +QUEUE +OLDEST +COMPLETED' "$(<out)"
+	grep -Ex "$pool +RUNNING +kernel +kpoolctl\[$pid\] +0/3 +0/77 +- +1 +0 +- +[/-].*" out
 	grep -E '^system +RUNNING +kernel' out
-	expect_eq 1 "$(awk '{ print length }' out | sort -u | wc -l)"
+	expect_eq 1 "$(awk '{ print length - length($NF) }' out | sort -u | wc -l)"
 }
 
 show_agrees_with_sysfs() {
@@ -35,7 +35,7 @@ show_agrees_with_sysfs() {
 	grep -Ex "name +$pool" out
 	for key in state {core,max,pool,largest_pool}_size queue_capacity keep_alive_ms active queued \
 		completed rejected; do
-		expect_match $'\n'"$key +$(<"$sys/$key")"$'\n' "$(<out)"
+		expect_match $'\n'"$key +$(<"$sys/$key")[[:space:]]" "$(<out)"
 	done
 }
 
@@ -44,7 +44,7 @@ json_has_numbers_and_words() {
 	kpoolctl list --json >all
 	kpoolctl show --json "$pool" >one
 	expect_eq '[true,"RUNNING",3,"unbounded",1]' "$(jq -cs '.[1].pools[0] as $shown |
-		[any(.[0].pools[]; . == $shown), $shown["state", "max_size", "queue_capacity", "completed"]]
+		[any(.[0].pools[]; del(.uptime_ns) | inside($shown)), $shown["state", "max_size", "queue_capacity", "completed"]]
 		' all one)"
 }
 
@@ -109,7 +109,7 @@ users_manage_only_their_own_pools() {
 	prepare_pool_user
 	program=./kpoolctl idle_pool
 	expect_status 0 "${ordinary[@]}" ./kpoolctl list
-	grep -Ex "$roots( +-)+" out
+	grep -Ex "$roots +no access( +-)+" out
 	grep -E "^$pool +RUNNING" out
 	expect_status 0 "${ordinary[@]}" ./kpoolctl set "$pool" queue_capacity=9
 	fails ".*'$roots'.* as root" "${ordinary[@]}" ./kpoolctl shutdown "$roots"
@@ -119,7 +119,10 @@ users_manage_only_their_own_pools() {
 
 a_user_without_the_device_is_told_the_group() {
 	prepare_ordinary_user
-	fails ".*/dev/kpool; join the group 'kpool'" "${ordinary[@]}" ./kpoolctl list
+	fails ".*/dev/kpool; join the group 'kpool'" "${ordinary[@]}" ./kpoolctl show system
+	expect_status 0 "${ordinary[@]}" ./kpoolctl list
+	grep -E '^system +no access' out
+	grep "join the group 'kpool'" err
 }
 
 tap_run list_aligns_a_line_for_each_pool show_agrees_with_sysfs json_has_numbers_and_words \

@@ -44,23 +44,26 @@ static struct libscols_table *settings_table(const struct view *view)
 	return table;
 }
 
-#define QUANTILES(histogram)                                                            \
-	quantile_words(histogram, 500000).text, quantile_words(histogram, 900000).text, \
-		quantile_words(histogram, 990000).text, quantile_words(histogram, 999000).text
+static void add_label(struct libscols_table *table, const struct kpool_label *label)
+{
+	const struct kpool_histogram *wait = &label->wait, *run = &label->run;
+
+	add_row(table, label->name, words("%llu", label->count).text,
+		words("%llu", label->errors).text, quantile_words(wait, 500000).text,
+		quantile_words(wait, 900000).text, quantile_words(wait, 990000).text,
+		quantile_words(wait, 999000).text, quantile_words(run, 500000).text,
+		quantile_words(run, 900000).text, quantile_words(run, 990000).text,
+		quantile_words(run, 999000).text);
+}
 
 static struct libscols_table *labels_table(const struct view *view)
 {
 	struct libscols_table *table = new_table(
 		"LABEL,>COUNT,>ERRORS,>WAIT p50,>p90,>p99,>p99.9,>RUN p50,>p90,>p99,>p99.9");
 
-	for (size_t i = 0; i < view->nr_labels; i++) {
-		const struct kpool_label *label = &view->labels[i];
-
-		if (label->count)
-			add_row(table, label->name, words("%llu", label->count).text,
-				words("%llu", label->errors).text, QUANTILES(&label->wait),
-				QUANTILES(&label->run));
-	}
+	for (size_t i = 0; i < view->nr_labels; i++)
+		if (view->labels[i].count)
+			add_label(table, &view->labels[i]);
 	return table;
 }
 

@@ -56,10 +56,10 @@ static void print_note(const struct watch *watch, const char *name, const char *
 	struct words time = date_words(now_ns());
 
 	if (watch->json)
-		print_json_line(json_pack("{ss ss ss ss}", "time", time.text, "pool", name, "kind",
-					  kind, "text", text));
+		print_json_line(json_pack("{s:s, s:s, s:s, s:s}", "time", time.text, "pool", name,
+					  "kind", kind, "text", text));
 	else
-		printf("%s %s %s: %s\n", time.text, name, kind, text);
+		printf("%s %s: %s\n", time.text, name, text);
 }
 
 static void print_event(const struct watch *watch, struct source *source,
@@ -80,8 +80,7 @@ static void print_event(const struct watch *watch, struct source *source,
 		return;
 	}
 	kpool_event_format(event, text, sizeof(text));
-	printf("%s %s %s: %s\n", time.text, source->name,
-	       kpool_event_name(event->kind) ?: "unknown", text);
+	printf("%s %s: %s\n", time.text, source->name, text);
 }
 
 static void end_source(const struct watch *watch, struct source *source)
@@ -99,10 +98,10 @@ static void drain_source(const struct watch *watch, struct source *source)
 		struct kpool_event event;
 		ssize_t length = read(source->fd, &event, sizeof(event));
 
+		if (length < 0 && (errno == EAGAIN || errno == EINTR))
+			return;
 		if (length == sizeof(event))
 			print_event(watch, source, &event);
-		else if (length < 0 && (errno == EAGAIN || errno == EINTR))
-			return;
 		else
 			end_source(watch, source);
 	}

@@ -75,7 +75,7 @@ static bool pause_until(int64_t when_ms)
 	       read(input.fd, ignored, sizeof(ignored)) > 0;
 }
 
-static long number(const char *text)
+static long parse_count(const char *text)
 {
 	char *end;
 	long value = strtol(text, &end, 10);
@@ -94,22 +94,22 @@ static void parse_option(int option, struct kpool_config *config)
 		config->name = optarg;
 		break;
 	case 'i':
-		nr_idle = number(optarg);
+		nr_idle = parse_count(optarg);
 		break;
 	case 'e':
-		every_ms = number(optarg);
+		every_ms = parse_count(optarg);
 		break;
 	case 'b':
-		burst = number(optarg);
+		burst = parse_count(optarg);
 		break;
 	case 'r':
-		run_ms = number(optarg);
+		run_ms = parse_count(optarg);
 		break;
 	case 'l':
 		label = optarg;
 		break;
 	case 'm':
-		bound.most = number(optarg);
+		bound.most = parse_count(optarg);
 		config->bounds = &bound;
 		config->nr_bounds = 1;
 		break;

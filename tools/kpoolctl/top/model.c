@@ -125,7 +125,7 @@ bool collect_poll(struct poller *poller, struct top *top)
 	top->surveyed = true;
 
 	/* An open page stays with its pool, lest an edit land on another. */
-	row = selected_row(top);
+	row = top->touched ? selected_row(top) : NULL;
 	if (row)
 		select_row(top, (int)(row - top->rows));
 	else if (top->page == PAGE_POOLS)

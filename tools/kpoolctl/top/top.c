@@ -120,6 +120,7 @@ static void browse_key(struct top *top, int key)
 {
 	const struct row *row = selected_row(top);
 
+	top->touched = true;
 	top->message[0] = '\0';
 	if (key == ESCAPE || key == KEY_LEFT) {
 		top->page = PAGE_POOLS;

@@ -40,6 +40,7 @@ struct top {
 	size_t count;
 	bool surveyed;
 	char selected[KPOOL_NAME_SIZE];
+	bool touched; /* until a key is pressed, the cursor stays on the first row */
 	enum page page;
 	int cursor[NR_PAGES], scroll[NR_PAGES];
 	bool editing;
