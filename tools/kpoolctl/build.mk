@@ -7,7 +7,7 @@ $(kpoolctl-objs): KPOOL_CPPFLAGS += $(kpoolctl-cppflags)
 LINT_CPPFLAGS += $(kpoolctl-cppflags)
 
 all: $(O)/kpoolctl
-$(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo
+$(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo -linih -lmicrohttpd
 $(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
 	$(link)
 
@@ -15,3 +15,4 @@ $(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
 install: install-kpoolctl
 install-kpoolctl: $(O)/kpoolctl
 	install -Dm755 -t $(DESTDIR)$(PREFIX)/bin $<
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/kpool $(wildcard tools/monitoring/*)

@@ -15,7 +15,8 @@
 
 static const struct command *const commands[] = {
 	&hash_command,	   &list_command,  &show_command, &set_command,	   &reset_command,
-	&shutdown_command, &watch_command, &top_command,  &doctor_command, NULL,
+	&shutdown_command, &watch_command, &top_command,  &doctor_command, &apply_command,
+	&metrics_command,  &serve_command, NULL,
 };
 
 static const struct command *current;

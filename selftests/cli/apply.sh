@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# kpoolctl apply: what a file means, and what a mistake in it does.
+# shellcheck disable=SC2317 # the cases are called by name
+# shellcheck source=selftests/lib/subject.sh
+. "$(dirname "$0")/../lib/subject.sh"
+
+# write FORMAT [ARGUMENT...]
+write() {
+	# shellcheck disable=SC2059 # the caller's
+	printf -- "$@" >pools.ini
+}
+
+# expect_setting POOL KEY VALUE
+expect_setting() {
+	expect_match "\"$2\": ?\"?$3\"?[,[:space:]]" "$(kpoolctl show --json "$1")"
+}
+
+later_sections_override_earlier_ones() {
+	subject t-mail
+	local mail=$pool
+	subject t-web1
+	local web=$pool
+	subject t_other
+
+	write '[t-*]\ncore_size=4\nmax_size=8\n[t-web[0-9]]\nmax_size=16\n[t-absent]\nmax_size=3\n'
+	expect_status 0 kpoolctl apply pools.ini
+	expect_eq "$mail: core_size 1 -> 4
+$mail: max_size 2 -> 8
+$web: core_size 1 -> 4
+$web: max_size 2 -> 16" "$(<out)"
+	expect_eq 'kpoolctl: note: no pool matches [t-absent] now' "$(<err)"
+	expect_setting "$web" max_size 16
+	expect_setting "$pool" max_size 2
+
+	expect_status 0 kpoolctl apply pools.ini
+	expect_eq '' "$(<out)"
+}
+
+a_dry_run_only_shows_the_difference() {
+	subject t-web
+	write '[%s]\ncore_size=1\nmax_size=8\n' "$pool"
+	expect_status 0 kpoolctl apply --dry-run pools.ini
+	expect_eq "$pool: max_size 2 -> 8" "$(<out)"
+	expect_setting "$pool" max_size 2
+}
+
+# means_the_same FORMAT [ARGUMENT...]
+means_the_same() {
+	write "$@"
+	expect_status 0 kpoolctl apply --dry-run pools.ini
+	expect_eq "$pool: max_size 2 -> 8
+$pool: keep_alive_ms 60000 -> 2000" "$(<out)"
+}
+
+a_file_reads_as_people_mean_it() {
+	local long
+
+	long=$(printf 'x%.0s' {1..5000})
+	subject t-web
+	means_the_same '\xef\xbb\xbf[t-web]\r\nmax_size=8\r\nkeep_alive_ms=2000\r\n'
+	means_the_same '[t-web]\rmax_size=8\rkeep_alive_ms=2000\xc2\xa0ms'
+	means_the_same ' [ T-Web ] # ours\n\tMAX_SIZE = 8 ; or 9\n    Keep-Alive-Ms: 2 S # or 3\n'
+	means_the_same '#%s max_size=9\n[t-web]\nmax_size%300s= 8 ;%s\nkeep_alive_ms="2s"\n' \
+		"$long" '' "$long"
+	means_the_same '[t-web]\nmax_size=8\nmax_size=8\n[t-web]\nkeep_alive_ms=2s\n'
+}
+
+long_names_are_told_apart() {
+	local stem=t-${RANDOM}aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+
+	subject "${stem}1"
+	subject "${stem}2"
+	write '[%s2]\nmax_size=8\n' "$stem"
+	expect_status 0 kpoolctl apply pools.ini
+	expect_eq "$pool: max_size 2 -> 8" "$(<out)"
+}
+
+# is_mistake LINE PATTERN FORMAT [ARGUMENT...]: after two good lines.
+is_mistake() {
+	write '[t-good]\nmax_size=8\n'"$3" "${@:4}"
+	expect_status 1 kpoolctl apply pools.ini
+	expect_match "^kpoolctl: pools.ini:$1: $2" "$(<err)"
+	expect_eq '' "$(<out)"
+}
+
+a_mistake_is_named_and_nothing_changes() {
+	subject t-small
+	subject t-good
+	is_mistake 3 "there is no setting 'max.x1b'" 'max\e=1\n'
+	is_mistake 5 "cannot read '2 weeks': keep_alive_ms takes" '\r\n#\r\nkeep_alive_ms=2 weeks'
+	is_mistake 3 "cannot read '': core_size takes" 'core_size=\n'
+	is_mistake 3 "cannot read '1;2'" 'core_size=1;2\n'
+	is_mistake 3 "'16' is not KEY = VALUE" '  16\n'
+	is_mistake 3 'line 2 already gives .t-good. another max_size' 'max_size=9\n'
+	is_mistake 4 'line 2 already gives' '[T-GOOD]\nmax_size=9\n'
+	is_mistake 3 'the setting is longer than' 'core_size=%0500d\n' 1
+	is_mistake 3 "the header '.t-x' does not end" '[t-x\n'
+	is_mistake 3 'the section has no name' '[]\n'
+	is_mistake 3 'the brackets in .* do not pair up' '[[t-x]\n'
+	is_mistake 3 '.t-a, t-b. can match no pool' '[t-a, t-b]\n'
+	is_mistake 3 'there is a NUL byte' 'c\0o\0'
+	is_mistake 5 'core_size 9 is above max_size 3' '[t-absent]\nmax_size=3\ncore_size=9\n'
+	is_mistake 4 "cannot retune 't-small@.*': core_size 5 is above max_size 2" \
+		'[t-small]\ncore_size=5\n'
+	expect_setting "$pool" max_size 2
+
+	write 'max_size=8\n'
+	expect_status 1 kpoolctl apply pools.ini
+	expect_match "pools.ini:1: 'max_size' is in no section" "$(<err)"
+	expect_status 1 kpoolctl apply .
+	expect_match "cannot read '.': Is a directory" "$(<err)"
+}
+
+a_pool_that_refuses_does_not_hold_up_the_others() {
+	subject -b 4 t-bounded
+	local bounded=$pool option
+	subject t-locked
+	subject t-plain
+
+	write '[t-*]\ncore_size=2\nmax_size=8\n[t-locked]\nreject=block\n'
+	for option in --dry-run --; do
+		expect_status 1 kpoolctl apply "$option" pools.ini
+		expect_match "pools.ini:3: cannot retune '$bounded': .*max_size" "$(<err)"
+		expect_match "pools.ini:5: cannot retune 't-locked@.*has locked reject" "$(<err)"
+		expect_eq "$pool: core_size 1 -> 2
+$pool: max_size 2 -> 8" "$(<out)"
+	done
+	expect_setting "$bounded" core_size 1
+}
+
+tap_run later_sections_override_earlier_ones a_dry_run_only_shows_the_difference \
+	a_file_reads_as_people_mean_it long_names_are_told_apart \
+	a_mistake_is_named_and_nothing_changes a_pool_that_refuses_does_not_hold_up_the_others

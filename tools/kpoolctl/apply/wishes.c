@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* From the sections of a file to what they ask of one pool. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../words.h"
+#include "file.h"
+
+bool same_value(const struct kpool_config *a, const struct kpool_config *b, enum kpool_key key)
+{
+	return !strcmp(setting_words(a, key).text, setting_words(b, key).text);
+}
+
+void grant_wishes(const struct wishes *wishes, struct kpool_config *config)
+{
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		if (wishes->line[key])
+			kpool_config_parse(config, kpool_key_name(key),
+					   setting_words(&wishes->values, key).text, NULL);
+}
+
+bool section_matches(const struct section *section, const char *pool)
+{
+	char bare[KPOOL_NAME_SIZE];
+
+	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(pool, "@"), pool);
+	/* Against the ID as well, "*-1*" would match pools by chance. */
+	return !fnmatch(section->glob, strchr(section->glob, '@') ? pool : bare, FNM_CASEFOLD);
+}
+
+bool wishes_for(const struct config_file *file, const char *pool, struct wishes *wishes)
+{
+	bool any = false;
+
+	*wishes = (struct wishes){ .values = KPOOL_CONFIG_INIT };
+	for (size_t i = 0; i < file->count; i++) {
+		const struct wishes *more = &file->sections[i].wishes;
+
+		if (!section_matches(&file->sections[i], pool))
+			continue;
+		grant_wishes(more, &wishes->values);
+		for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++) {
+			wishes->line[key] = more->line[key] ?: wishes->line[key];
+			any |= more->line[key] != 0;
+		}
+	}
+	return any;
+}
+
+int line_to_blame(const struct wishes *wishes, const char *why)
+{
+	int first = 0, named = 0;
+
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++) {
+		int line = wishes->line[key];
+
+		if (line && (!first || line < first))
+			first = line;
+		if (line > named && strstr(why, kpool_key_name(key)))
+			named = line;
+	}
+	return named ?: first;
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Prometheus's text format, which wants all the series of one metric together. */
+#include <inttypes.h>
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "../snapshot.h"
+#include "../words.h"
+#include "scrape.h"
+
+/* At worst each byte of a label becomes \\xNN. */
+#define TAGS_SIZE (5 * KPOOL_LABEL_SIZE + 64)
+
+#define SIZE_OF(member) sizeof(((struct kpool_stats *)NULL)->member)
+#define STAT(member)                                                  \
+	{                                                             \
+		offsetof(struct kpool_stats, member), SIZE_OF(member) \
+	}
+
+/* A row without help goes on with the metric above it. */
+static const struct figure {
+	const char *metric;
+	const char *tags;
+	struct {
+		size_t offset, size;
+	} member;
+	const char *help;
+} figures[] = {
+	{ "core_workers", "", STAT(core_size), "Workers that stay when idle." },
+	{ "max_workers", "", STAT(max_size), "Workers at most." },
+	{ "workers", "", STAT(pool_size), "Workers that have a thread." },
+	{ "largest_workers", "", STAT(largest_pool_size), "The most workers there have been." },
+	{ "active_workers", "", STAT(active), "Workers that have a task." },
+	{ "queued_tasks", "", STAT(queued), "Tasks that wait for a worker." },
+	{ "delayed_tasks", "", STAT(delayed), "Tasks that are not due yet." },
+	{ "starting_tasks", "", STAT(starting), "Tasks that a worker is on its way to." },
+	{ "running_tasks", "", STAT(running), "Tasks that run, on workers and on callers." },
+	{ "oldest_wait_seconds", "", STAT(oldest_wait_ns), "Age of the oldest queued task." },
+	{ "uptime_seconds", "", STAT(uptime_ns), "Age of the pool." },
+	{ "tasks_accepted_total", "", STAT(accepted), "Tasks that the pool took on." },
+	{ "tasks_ended_total", ",outcome=\"completed\"", STAT(completed), "Tasks that ended." },
+	{ "tasks_ended_total", ",outcome=\"caller_ran\"", STAT(caller_ran), NULL },
+	{ "tasks_ended_total", ",outcome=\"discarded\"", STAT(discarded), NULL },
+	{ "tasks_ended_total", ",outcome=\"cancelled\"", STAT(cancelled), NULL },
+	{ "tasks_ended_total", ",outcome=\"expired\"", STAT(expired), NULL },
+	{ "tasks_ended_total", ",outcome=\"removed\"", STAT(removed), NULL },
+	{ "tasks_rejected_total", "", STAT(rejected),
+	  "Submits that were refused, ran on the caller or caused a discard." },
+	{ "tasks_overran_total", "", STAT(overran), "Tasks interrupted at their run timeout." },
+	{ "missed_ticks_total", "", STAT(missed_ticks), "Skipped runs of periodic tasks." },
+	{ "threads_started_total", "", STAT(threads_started), "Workers that started." },
+	{ "threads_failed_total", "", STAT(threads_failed), "Workers that could not start." },
+	{ "events_total", "", STAT(events), "Alerts, recoveries, changed settings and stops." },
+};
+
+static bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), tail = strlen(suffix);
+
+	return length >= tail && !strcmp(text + length - tail, suffix);
+}
+
+static void heading(FILE *out, const char *metric, const char *type, const char *help)
+{
+	fprintf(out, "# HELP kpool_%s %s\n# TYPE kpool_%s %s\n", metric, help, metric, type);
+}
+
+/* Everything but the value. No character of a pool's name needs an escape. */
+static void series(FILE *out, const char *metric, const char *suffix,
+		   const struct pool_sample *pool, const char *tags)
+{
+	fprintf(out, "kpool_%s%s{pool=\"%s\",name=\"%.*s\"%s} ", metric, suffix, pool->name,
+		(int)strcspn(pool->name, "@"), pool->name, tags);
+}
+
+static void print_count(FILE *out, const char *metric, const struct pool_sample *pool,
+			const char *tags, uint64_t count)
+{
+	series(out, metric, "", pool, tags);
+	fprintf(out, "%" PRIu64 "\n", count);
+}
+
+static void print_seconds(FILE *out, uint64_t ns)
+{
+	fprintf(out, "%llu.%09llu\n", ns / NS_PER_S, ns % NS_PER_S);
+}
+
+static void print_figure(FILE *out, const struct scrape *scrape, const struct figure *figure)
+{
+	if (figure->help)
+		heading(out, figure->metric,
+			ends_with(figure->metric, "_total") ? "counter" : "gauge", figure->help);
+
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		const void *member = (const char *)&pool->stats + figure->member.offset;
+		uint64_t value = figure->member.size == sizeof(__u32) ? *(const __u32 *)member :
+									*(const __u64 *)member;
+
+		series(out, figure->metric, "", pool, figure->tags);
+		if (ends_with(figure->metric, "_seconds"))
+			print_seconds(out, value);
+		else
+			fprintf(out, "%" PRIu64 "\n", value);
+	}
+}
+
+static void print_identities(FILE *out, const struct scrape *scrape)
+{
+	char tags[TAGS_SIZE];
+
+	heading(out, "up", "gauge", "Whether the pool answered.");
+	for (size_t i = 0; i < scrape->count; i++)
+		print_count(out, "up", &scrape->pools[i], "", !scrape->pools[i].err);
+
+	heading(out, "info", "gauge", "The pool's engine and creator.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		snprintf(tags, sizeof(tags), ",engine=\"%s\",pid=\"%d\",uid=\"%u\"",
+			 engine_name(pool->stats.engine), pool->info.pid, pool->info.uid);
+		print_count(out, "info", pool, tags, 1);
+	}
+}
+
+static void print_conditions(FILE *out, const struct scrape *scrape)
+{
+	char tags[TAGS_SIZE];
+
+	heading(out, "state", "gauge", "Whether the pool is in that state.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (enum kpool_state state = 0; kpool_state_name(state); state++) {
+			snprintf(tags, sizeof(tags), ",state=\"%s\"", kpool_state_name(state));
+			print_count(out, "state", pool, tags, pool->stats.state == state);
+		}
+	}
+
+	heading(out, "alert", "gauge", "Whether the pool has an open incident of that kind.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+			snprintf(tags, sizeof(tags), ",kind=\"%s\"", kpool_event_name(kind));
+			print_count(out, "alert", pool, tags, pool->stats.alerts >> kind & 1);
+		}
+	}
+}
+
+static void print_capacities(FILE *out, const struct scrape *scrape)
+{
+	heading(out, "queue_capacity", "gauge", "Queued tasks at most.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		series(out, "queue_capacity", "", pool, "");
+		if (pool->stats.queue_capacity == KPOOL_UNBOUNDED)
+			fputs("+Inf\n", out);
+		else
+			fprintf(out, "%u\n", pool->stats.queue_capacity);
+	}
+}
+
+/*
+ * A label is any bytes, but the format takes only UTF-8. So a byte that is not
+ * part of a printable character reads \xNN, and so does a backslash before an x:
+ * two labels never become one series. Returns the end of @tags.
+ */
+static char *tag_label(char *tags, const char *label)
+{
+	size_t length;
+
+	tags = stpcpy(tags, ",label=\"");
+	for (size_t left = strlen(label); left; label += length, left -= length) {
+		mbstate_t state = {};
+		wchar_t wide;
+
+		length = mbrtowc(&wide, label, left, &state);
+		if (length > left || !(iswprint(wide) || wide == '\n') ||
+		    !strncmp(label, "\\x", 2)) {
+			length = 1;
+			tags += sprintf(tags, "\\\\x%02x", (unsigned char)*label);
+		} else if (strchr("\"\\\n", *label)) {
+			tags += sprintf(tags, "\\%c", *label == '\n' ? 'n' : *label);
+		} else {
+			tags = mempcpy(tags, label, length);
+		}
+	}
+	return stpcpy(tags, "\"");
+}
+
+static void print_histogram(FILE *out, const char *metric, const struct pool_sample *pool,
+			    const char *label, const struct coarse_histogram *histogram)
+{
+	char tags[TAGS_SIZE], *end = tag_label(tags, label);
+
+	for (unsigned int i = 0; i < NR_BOUNDS; i++) {
+		sprintf(end, ",le=\"%.12g\"",
+			(double)kpool_histogram_bound(BOUND_BUCKET(i)) / NS_PER_S);
+		series(out, metric, "_bucket", pool, tags);
+		fprintf(out, "%" PRIu64 "\n", histogram->below[i]);
+	}
+	stpcpy(end, ",le=\"+Inf\"");
+	series(out, metric, "_bucket", pool, tags);
+	fprintf(out, "%" PRIu64 "\n", histogram->count);
+
+	*end = '\0';
+	series(out, metric, "_sum", pool, tags);
+	print_seconds(out, histogram->sum_ns);
+	series(out, metric, "_count", pool, tags);
+	fprintf(out, "%" PRIu64 "\n", histogram->count);
+}
+
+static void print_labels(FILE *out, const struct scrape *scrape)
+{
+	char tags[TAGS_SIZE];
+
+	heading(out, "task_errors_total", "counter", "Runs with a negative result.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (size_t i = 0; i < pool->nr_labels; i++) {
+			tag_label(tags, pool->labels[i].name);
+			print_count(out, "task_errors_total", pool, tags, pool->labels[i].errors);
+		}
+	}
+
+	heading(out, "task_wait_seconds", "histogram", "From a task's submit to its start.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (size_t i = 0; i < pool->nr_labels; i++)
+			print_histogram(out, "task_wait_seconds", pool, pool->labels[i].name,
+					&pool->labels[i].wait);
+	}
+
+	heading(out, "task_run_seconds", "histogram", "From a task's start to its end.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (size_t i = 0; i < pool->nr_labels; i++)
+			print_histogram(out, "task_run_seconds", pool, pool->labels[i].name,
+					&pool->labels[i].run);
+	}
+}
+
+void print_scrape(FILE *out, const struct scrape *scrape)
+{
+	/* The text is UTF-8 whatever the user's locale is. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	locale_t users = uselocale(utf8);
+
+	print_identities(out, scrape);
+	print_conditions(out, scrape);
+	print_capacities(out, scrape);
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		print_figure(out, scrape, &figures[i]);
+	print_labels(out, scrape);
+
+	uselocale(users);
+	if (utf8)
+		freelocale(utf8);
+}
