@@ -15,7 +15,7 @@
 #include "core/config.h"
 
 #define MAX_PEERS 64
-/* After accept() has failed, for want of descriptors most likely. */
+/* While all places are taken, or after accept() has failed for want of descriptors. */
 #define ACCEPT_PAUSE_MS 100
 
 enum {
@@ -61,17 +61,23 @@ static void read_command(pid_t pid, struct kpool_actor *actor)
 /* The file's mode keeps others out too, unless someone changes it. */
 static void admit_peer(struct server *server)
 {
-	int fd = accept4(server->sources[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct peer *peer = &server->peers[server->nr_sources];
 	socklen_t size = sizeof(struct ucred);
 	struct ucred cred;
+	int fd;
 
+	/* The caller has to wait: to hang up on it would say that the pool is gone. */
+	if (server->nr_sources == ARRAY_SIZE(server->sources)) {
+		server->sources[LISTENER].events = 0;
+		return;
+	}
+
+	fd = accept4(server->sources[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (fd < 0) {
 		server->sources[LISTENER].events = errno == EAGAIN ? POLLIN : 0;
 		return;
 	}
-	if (server->nr_sources == ARRAY_SIZE(server->sources) ||
-	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &cred, &size) ||
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &cred, &size) ||
 	    (cred.uid && cred.uid != server->uid)) {
 		close(fd);
 		return;
