@@ -56,13 +56,18 @@ int copy_argument(void *arg, size_t size, const void __user *user)
 	return copy_struct_from_user(arg, size, user, user_size);
 }
 
-/* Defines call_@handler(), which copies the argument in and, if it has results, out. */
+/*
+ * Defines call_@handler(), which copies the argument in and, if it has results, out.
+ * Writing its size back first refuses a read-only argument before anything has happened.
+ */
 #define DEFINE_CALL(handler, type, has_results)                                                \
 	static noinline int call_##handler(struct client *client, void __user *user)           \
 	{                                                                                      \
 		struct type arg;                                                               \
 		int ret = copy_argument(&arg, sizeof(arg), user);                              \
                                                                                                \
+		if (!ret && (has_results))                                                     \
+			ret = put_user(arg.size, (u32 __user *)user);                          \
 		if (ret)                                                                       \
 			return ret;                                                            \
 		ret = client_##handler(client, &arg);                                          \
