@@ -23,10 +23,11 @@ static void abandon(struct ticket *ticket)
 	ticket->unheard = true;
 	if (ticket->cmd)
 		uring_post(ticket, -ECANCELED);
-	if (ticket->state == TICKET_READY || ticket->state == TICKET_DELIVERED)
-		ticket_close_locked(ticket);
-	else
+	/* POSTING cannot be left to its task work, which a ring may defer for ever. */
+	if (ticket->state == TICKET_LIVE || ticket->state == TICKET_LENT)
 		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
+	else
+		ticket_close_locked(ticket);
 }
 
 /* Never waits for a worker: one may be stuck on a dead disk. */

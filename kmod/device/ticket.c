@@ -261,8 +261,8 @@ int ticket_copy_output(struct ticket *ticket)
 }
 
 /*
- * Ends the state POSTING. Returns false if the result will have to come through
- * KPOOL_IOC_NEXT instead.
+ * Ends the state POSTING, unless the client's death has. Returns false if the result
+ * will have to come through KPOOL_IOC_NEXT instead. The caller holds a reference.
  */
 bool ticket_conclude(struct ticket *ticket, bool output_written)
 {
@@ -273,9 +273,9 @@ bool ticket_conclude(struct ticket *ticket, bool output_written)
 	delivered = output_written || client->dead;
 	if (!delivered)
 		make_ready(ticket);
-	else if (client->managed && !client->dead)
+	else if (!client->dead && client->managed)
 		ticket->state = TICKET_DELIVERED;
-	else
+	else if (!client->dead)
 		ticket_close_locked(ticket);
 	mutex_unlock(&client->lock);
 	return delivered;
@@ -291,6 +291,7 @@ bool client_reap(struct client *client, struct kpool_duty *duty)
 	if (ticket) {
 		list_del(&ticket->ready);
 		ticket->state = TICKET_POSTING;
+		refcount_inc(&ticket->ref);
 	}
 	mutex_unlock(&client->lock);
 	if (!ticket)
@@ -299,7 +300,9 @@ bool client_reap(struct client *client, struct kpool_duty *duty)
 	duty->kind = KPOOL_DUTY_END;
 	duty->tag = ticket->tag;
 	duty->result = ticket_copy_output(ticket) ?: ticket->result;
-	return ticket_conclude(ticket, true);
+	ticket_conclude(ticket, true);
+	ticket_put(ticket);
+	return true;
 }
 
 /* A managed client has called the done of an operation. */
