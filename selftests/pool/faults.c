@@ -218,7 +218,7 @@ static int exit_thread(struct probe *task)
 static _Noreturn void meet_cancellation(void)
 {
 	for (;;)
-		pause();
+		pthread_testcancel();
 }
 
 static int get_cancelled(struct probe *task)
