@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "hash/run.h"
-#include "snapshot.h"
+#include "words.h"
 
 static enum kpool_engine parse_engine(const char *text)
 {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "json.h"
-#include "snapshot.h"
 #include "words.h"
 
 static void put(json_t *object, const char *key, json_t *value)

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "json.h"
-#include "snapshot.h"
 #include "table.h"
 #include "words.h"
 

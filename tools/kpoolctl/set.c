@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "ask.h"
-#include "snapshot.h"
 #include "words.h"
 
 struct change {

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "json.h"
-#include "snapshot.h"
 #include "table.h"
 #include "words.h"
 
@@ -82,14 +81,20 @@ static struct libscols_table *workers_table(const struct view *view)
 
 static int print_tables(const struct view *view)
 {
-	struct libscols_table *tables[] = { summary_table(view), settings_table(view),
-					    labels_table(view), workers_table(view) };
+	static struct libscols_table *(*const makers[])(const struct view *) = {
+		summary_table,
+		settings_table,
+		labels_table,
+		workers_table,
+	};
 	int status = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		if (i && !scols_table_is_empty(tables[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
+		struct libscols_table *table = makers[i](view);
+
+		if (i && !scols_table_is_empty(table))
 			putchar('\n');
-		status |= print_table(tables[i]);
+		status |= print_table(table);
 	}
 	return status;
 }

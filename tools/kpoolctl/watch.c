@@ -13,9 +13,9 @@
 #include "words.h"
 
 /* A pool keeps its events, so one that is found late has lost none. */
-#define SCAN_NS (NS_PER_S / 2)
+#define SCAN_NS (NSEC_PER_SEC / 2)
 /* Each try at a silent program holds up the other pools' events. */
-#define RETRY_NS (10 * NS_PER_S)
+#define RETRY_NS (10 * NSEC_PER_SEC)
 #define SPARE_FDS 12
 
 struct source {
@@ -40,13 +40,14 @@ static struct words date_words(int64_t ns)
 	struct tm parts;
 
 	clock_gettime(CLOCK_REALTIME, &wall);
-	ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - (ns > 0 && ns < now_ns() ? now_ns() - ns : 0);
-	wall.tv_sec = ns / NS_PER_S;
+	ns = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec -
+	     (ns > 0 && ns < now_ns() ? now_ns() - ns : 0);
+	wall.tv_sec = ns / NSEC_PER_SEC;
 	if (localtime_r(&wall.tv_sec, &parts)) {
 		strftime(day, sizeof(day), "%FT%T", &parts);
 		strftime(zone, sizeof(zone), "%z", &parts);
 	}
-	return words("%s.%03lld%s", day, ns % NS_PER_S / NS_PER_MS, zone);
+	return words("%s.%03lld%s", day, ns % NSEC_PER_SEC / NSEC_PER_MSEC, zone);
 }
 
 /* Something that the watcher has noticed, rather than the pool. */
@@ -220,7 +221,7 @@ static int watch_pools(int argc, char **argv)
 		int64_t left = scan_at - now_ns();
 
 		if (left > 0)
-			relay_events(&watch, (int)(left / NS_PER_MS) + 1);
+			relay_events(&watch, (int)(left / NSEC_PER_MSEC) + 1);
 		else if (scan(&watch))
 			scan_at = now_ns() + SCAN_NS;
 		else

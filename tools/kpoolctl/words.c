@@ -2,7 +2,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "words.h"
 
@@ -116,6 +115,17 @@ struct words quantile_words(const struct kpool_histogram *histogram, unsigned in
 	return time_words(kpool_histogram_quantile(histogram, per_million));
 }
 
+const char *engine_name(enum kpool_engine engine)
+{
+	static const char *const names[] = {
+		[KPOOL_ENGINE_AUTO] = "auto",
+		[KPOOL_ENGINE_KERNEL] = "kernel",
+		[KPOOL_ENGINE_EMBEDDED] = "embedded",
+	};
+
+	return engine < ARRAY_SIZE(names) ? names[engine] : NULL;
+}
+
 const char *worker_state(const struct kpool_worker *worker)
 {
 	if (!worker->busy)
@@ -123,20 +133,12 @@ const char *worker_state(const struct kpool_worker *worker)
 	return worker->blocked ? "blocked" : "running";
 }
 
-int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 int64_t parse_time(const char *option, const char *text)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
 
 	if (kpool_config_parse(&config, kpool_key_name(KPOOL_KEY_KEEP_ALIVE), text, NULL) < 0 ||
-	    config.keep_alive_ns < NS_PER_MS || config.keep_alive_ns == KPOOL_FOREVER)
+	    config.keep_alive_ns < NSEC_PER_MSEC || config.keep_alive_ns == KPOOL_FOREVER)
 		usage_error("%s needs a time of 1ms or more, such as 500ms or 2s, not '%s'", option,
 			    text);
 	return config.keep_alive_ns;

@@ -3,10 +3,10 @@
 #ifndef KPOOLCTL_WORDS_H
 #define KPOOLCTL_WORDS_H
 
+#include "clock.h"
 #include "survey.h"
 
-#define NS_PER_MS 1000000LL
-#define NS_PER_S 1000000000LL
+#define VALUE_SIZE 32 /* holds any setting as text */
 
 struct words {
 	char text[96];
@@ -26,10 +26,11 @@ struct words oldest_words(const struct kpool_stats *stats);
 struct words alert_words(const struct kpool_stats *stats);
 struct words process_words(const struct view *view);
 struct words quantile_words(const struct kpool_histogram *histogram, unsigned int per_million);
+/* NULL for an unknown engine. */
+const char *engine_name(enum kpool_engine engine);
 const char *worker_state(const struct kpool_worker *worker);
 
 /* Reads the value of an option as a setting's time is read, or ends the program. */
 int64_t parse_time(const char *option, const char *text);
-int64_t now_ns(void);
 
 #endif

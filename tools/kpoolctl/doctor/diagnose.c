@@ -12,7 +12,7 @@
 #define FEWEST_RUNS 4 /* for a mean run time to be believed */
 #define MOST_GROWTH 8 /* in one step that no measurement backs */
 #define MOST_WORKERS 1024 /* the module's default limit for one user */
-#define RECENT_NS (600 * NS_PER_S)
+#define RECENT_NS (600 * NSEC_PER_SEC)
 
 struct patient {
 	const struct evidence *evidence;
@@ -62,9 +62,9 @@ static void measure_need(struct patient *p)
 	runs -= p->evidence->first_runs;
 	if (runs < FEWEST_RUNS)
 		return;
-	p->rate = (double)offered * NS_PER_S / (double)p->span_ns;
+	p->rate = (double)offered * NSEC_PER_SEC / (double)p->span_ns;
 	p->run_ns = (double)(run_ns - p->evidence->first_run_ns) / (double)runs;
-	p->need = p->rate * p->run_ns / NS_PER_S;
+	p->need = p->rate * p->run_ns / NSEC_PER_SEC;
 }
 
 static struct patient examine(const struct evidence *evidence)

@@ -69,7 +69,8 @@ static struct evidence *gather(const struct pool_names *names, int64_t span_ns)
 			visit.evidence[i].last.err = errs[i];
 		free(errs);
 		if (round < LOOKS)
-			nanosleep(&(struct timespec){ gap / NS_PER_S, gap % NS_PER_S }, NULL);
+			nanosleep(&(struct timespec){ gap / NSEC_PER_SEC, gap % NSEC_PER_SEC },
+				  NULL);
 	}
 	return visit.evidence;
 }
@@ -113,7 +114,7 @@ static int doctor(int argc, char **argv)
 		{ HELP_OPTION },
 		{},
 	};
-	int64_t span_ns = NS_PER_S, too_long_ns = 120 * NS_PER_S;
+	int64_t span_ns = NSEC_PER_SEC, too_long_ns = 120 * NSEC_PER_SEC;
 	int option, status = EXIT_SUCCESS;
 	struct evidence *evidence;
 	struct pool_names names;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "../clock.h"
 #include "feed.h"
 #include "signals.h"
 #include "walk.h"

@@ -9,7 +9,7 @@
 
 #include <kpool-ops.h>
 
-#include "clock.h"
+#include "../clock.h"
 #include "jobs.h"
 
 #define MIN_PAUSE_NS 20000

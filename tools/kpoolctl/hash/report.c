@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../snapshot.h"
-#include "clock.h"
+#include "../words.h"
+#include "../clock.h"
 #include "report.h"
 
 /* A short run is over before anyone could read its progress. */

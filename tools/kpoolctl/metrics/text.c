@@ -6,7 +6,6 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "../snapshot.h"
 #include "../words.h"
 #include "scrape.h"
 
@@ -84,7 +83,7 @@ static void print_count(FILE *out, const char *metric, const struct pool_sample 
 
 static void print_seconds(FILE *out, uint64_t ns)
 {
-	fprintf(out, "%llu.%09llu\n", ns / NS_PER_S, ns % NS_PER_S);
+	fprintf(out, "%llu.%09llu\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }
 
 static void print_figure(FILE *out, const struct scrape *scrape, const struct figure *figure)
@@ -190,7 +189,7 @@ static void print_histogram(FILE *out, const char *metric, const struct pool_sam
 
 	for (unsigned int i = 0; i < NR_BOUNDS; i++) {
 		sprintf(end, ",le=\"%.12g\"",
-			(double)kpool_histogram_bound(BOUND_BUCKET(i)) / NS_PER_S);
+			(double)kpool_histogram_bound(BOUND_BUCKET(i)) / NSEC_PER_SEC);
 		series(out, metric, "_bucket", pool, tags);
 		fprintf(out, "%" PRIu64 "\n", histogram->below[i]);
 	}

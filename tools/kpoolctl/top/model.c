@@ -44,7 +44,7 @@ static void update_row(struct row *row, const struct view *view)
 	const struct kpool_stats *before = &row->view.stats, *now = &view->stats;
 
 	if (row->samples && !view->err && !row->view.err && now->uptime_ns > before->uptime_ns)
-		row->rate = (uint64_t)((double)(now->completed - before->completed) * NS_PER_S /
+		row->rate = (uint64_t)((double)(now->completed - before->completed) * NSEC_PER_SEC /
 				       (double)(now->uptime_ns - before->uptime_ns));
 	if (!view->err) {
 		remember(row->load, (float)now->active / (float)MAX(now->max_size, 1));

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "../snapshot.h"
 #include "top.h"
 
 #define FOOTER_LINES 2

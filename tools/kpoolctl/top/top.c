@@ -190,7 +190,7 @@ static int top(int argc, char **argv)
 	/* Quitting does not wait for a survey, so these outlive the function. */
 	static struct poller poller;
 	static struct top state;
-	int64_t delay_ns = NS_PER_S;
+	int64_t delay_ns = NSEC_PER_SEC;
 	struct pool_names names;
 
 	while (next_option(argc, argv, options) == 'd')
