@@ -10,4 +10,6 @@ subdir-ccflags-y += $(call probe,HAVE_URING_CMD_H,io_uring/cmd.h,io_uring_cmd) \
 	$(call probe,HAVE_URING_CMD_DONE32,io_uring/cmd.h,io_uring_cmd_done32) \
 	$(call probe,HAVE_HRTIMER_SETUP,hrtimer.h,void hrtimer_setup)
 
-obj-m := kmod/ kmod/examples/ selftests/kmod/
+obj-m := kmod/
+# KPOOL_EXTRAS=m adds the examples, the tests and the benchmarks.
+obj-$(KPOOL_EXTRAS) += kmod/examples/ selftests/kmod/ tools/bench/kmod/

@@ -11,7 +11,7 @@ SELFTEST_CPPFLAGS = -Iselftests/lib -isystem $(KSELFTEST)
 LINT_CPPFLAGS += $(SELFTEST_CPPFLAGS)
 
 selftests-in = $(patsubst %.c,$(O)/%,$(wildcard $(1:%=selftests/%/*.c)))
-selftest-programs := $(call selftests-in,pool host module)
+selftest-programs := $(call selftests-in,pool host module debug)
 selftest-core := $(call selftests-in,core)
 selftest-fixtures := $(O)/selftests/fixtures.a
 

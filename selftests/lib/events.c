@@ -23,6 +23,20 @@ void die(const char *format, ...)
 	abort();
 }
 
+long setting(const char *name, long otherwise)
+{
+	const char *text = getenv(name);
+	char *end;
+	long value;
+
+	if (!text)
+		return otherwise;
+	value = strtol(text, &end, 10);
+	if (end == text || *end || value < 1)
+		die("%s takes a number from 1 up, not '%s'", name, text);
+	return value;
+}
+
 int64_t now(void)
 {
 	struct timespec time;

@@ -24,6 +24,9 @@
 
 _Noreturn __printf(1, 2) void die(const char *format, ...);
 
+/* The number in the environment variable @name, if it is set. */
+long setting(const char *name, long otherwise);
+
 int64_t now(void);
 /* Gives something that must not happen the time to. Never a way to wait for what must. */
 void linger(void);

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+comma := ,
 $(O)/selftests/pool/faults: LIBS += -Wl,--wrap=pthread_create
+$(O)/selftests/pool/scarcity: LIBS += \
+	$(patsubst %,-Wl$(comma)--wrap=%,malloc calloc aligned_alloc reallocarray pthread_create)
 
 # With none of this tree's own flags, which a program that includes the headers need not have.
 header-c := -x c -std=c11 -DUSER=used_from_c11

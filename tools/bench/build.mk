@@ -5,7 +5,7 @@
 
 CXXFLAGS ?= -O2 -g
 bench-obj := $(O)/obj/tools/bench
-bench-programs := $(addprefix $(O)/bench/,executors scaling)
+bench-programs := $(addprefix $(O)/bench/,executors kernel scaling)
 # Asked for only when needed: the peers are not installed for an ordinary build.
 bench-cppflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 libuv))
 LINT_CPPFLAGS += $(bench-cppflags)

@@ -78,6 +78,22 @@ WORKLOADS = (
              ("ms", "schedule_ns", "cancel_ns", "bytes_each", "task_bytes"), lengths("timers")),
     Workload("idle", "An idle pool", ("cpu_us_per_s", "wakeups_per_s"),
              each("scaling {} idle -n 1000", KPOOLS[:2] + GROWING[:1])),
+    Workload("vm-empty", "In the kernel: empty tasks, 2 workers", RATE,
+             each("kernel {} empty -n 100000", ("kpool", "workqueue")), in_vm=True, counted=True),
+    Workload("vm-empty-1", "In the kernel: empty tasks, 1 worker", RATE,
+             each("kernel {} empty -n 100000 -w 1", ("kpool", "kthread_worker")), in_vm=True),
+    Workload("vm-nop-32", "nop through io_uring, batches of 32", RATE,
+             each("kernel {} nop-32 -n 32000", ("kpool", "io-wq")), in_vm=True, counted=True),
+    Workload("vm-nop-1", "nop through io_uring, one at a time", RATE[::-1],
+             each("kernel {} nop-1 -n 3000", ("kpool", "io-wq")), in_vm=True, counted=True),
+    Workload("vm-digest", "SHA-256 of a cached file", ("mb_per_s",),
+             each("kernel {} digest", ("kpool", "libcrypto", "af_alg")), in_vm=True),
+    Workload("vm-functions", "A program's empty functions on the kernel engine", RATE,
+             each("executors {} empty-1 -n 20000", ("kpool", "kpool-batch")), in_vm=True,
+             counted=True),
+    Workload("vm-blocking", f"The blocking mix on the kernel engine, {VM_STRETCH} times as long",
+             ("ms", "threads"), blocking("blocking", False, f" -n 1000 -s {VM_STRETCH}"),
+             in_vm=True),
 )
 
 TARGETS = (
@@ -102,6 +118,14 @@ TARGETS = (
     Target("timers", "ms", "kpool-1M", ("kpool-100k",), most=15),
     Target("timers", "bytes_each", "kpool-1M", most=100),
     *(Target("idle", "wakeups_per_s", name, most=0) for name in KPOOLS[:2] + GROWING[:1]),
+    Target("vm-empty", "mtasks_per_s", "kpool", ("workqueue",), least=2),
+    Target("vm-empty-1", "mtasks_per_s", "kpool", ("kthread_worker",), least=0.7),
+    Target("vm-nop-32", "mtasks_per_s", "kpool", ("io-wq",), least=1.2),
+    Target("vm-nop-1", "mtasks_per_s", "kpool", ("io-wq",), least=1),
+    Target("vm-digest", "mb_per_s", "kpool", ("af_alg",), least=1),
+    Target("vm-functions", "syscalls", "kpool-batch", most=1.1),
+    Target("vm-blocking", "ms", "kpool-on-block", tuple(FIXED), most=1.25),
+    Target("vm-blocking", "mtasks_per_s", "kpool-on-block", ("kpool-java-rule",)),
 )
 
 # Benchmarks of kpoolctl, in NAME.sh, which print tables of their own.

@@ -143,7 +143,9 @@ int kpool_shutdown(struct kpool *pool);
  *	tasks come first, then delayed ones. If NULL, each is cancelled instead.
  *	Futures and kpool_call()s are always cancelled, and not listed.
  *
- * Return: How many tasks are listed or, without a list, were cancelled.
+ * Through kpool_open() the tasks are their creator's, who cancels them.
+ *
+ * Return: How many tasks are listed or, without a list, were cancelled by this call.
  */
 int kpool_shutdown_now(struct kpool *pool, struct kpool_task **unrun);
 

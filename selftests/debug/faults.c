@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Each allocation, thread start and user copy of a call fails in turn, through
+ * /proc/self/fail-nth. The call succeeds or says why not, and nothing is left behind.
+ */
+#include "client.h"
+#include "suite.h"
+
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 1800
+
+static int nth, fail_nth_fd, injected;
+static bool hit;
+
+/* Allocations that may sleep are spared by default, and each fault is logged. */
+static void allow_faults(void)
+{
+	static const char *const knobs[] = {
+		"failslab/ignore-gfp-wait", "failslab/verbose",	  "fail_page_alloc/ignore-gfp-wait",
+		"fail_page_alloc/verbose",  "fail_usercopy/verbose",
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(knobs); i++)
+		if (write_text(path_of("/sys/kernel/debug/%s", knobs[i]), "0"))
+			die("this kernel has no %s", knobs[i]);
+	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	MUST(fail_nth_fd);
+}
+
+static void arm(void)
+{
+	char text[16];
+
+	MUST(write(fail_nth_fd, text, snprintf(text, sizeof(text), "%d", nth)));
+}
+
+/* The count falls to 0 when the fault happens, which may be as late as in this read. */
+static int disarm(int result)
+{
+	char text[16] = "";
+
+	hit = pread(fail_nth_fd, text, sizeof(text) - 1, 0) > 0 && text[0] == '0';
+	injected += hit;
+	while (write(fail_nth_fd, "0", 1) < 0)
+		continue;
+	return result;
+}
+
+#define FAULTY(call) (arm(), disarm(call))
+#define FOR_EACH_FAULT() for (nth = 1, hit = true; hit; nth++)
+
+static bool is_fault(int err)
+{
+	return err == -ENOMEM || err == -EFAULT;
+}
+
+FIXTURE(faults)
+{
+	char nothing;
+};
+
+FIXTURE_SETUP(faults)
+{
+	allow_faults();
+}
+
+FIXTURE_TEARDOWN(faults)
+{
+	EXPECT_LT(0, injected);
+	await_kpool_unused();
+}
+
+TEST_F(faults, open_and_create)
+{
+	struct kpool_rules rules = {};
+	uint64_t cpus = 3;
+
+	for (int i = 0; i < ARRAY_SIZE(rules.most); i++)
+		rules.most[i] = KPOOL_FOREVER;
+	act_as(ALICE);
+	FOR_EACH_FAULT() {
+		int fd = FAULTY(open("/dev/kpool", O_RDWR));
+
+		ASSERT_TRUE(fd >= 0 || hit);
+		close(fd);
+	}
+	FOR_EACH_FAULT() {
+		struct kpool_ioc_bind arg = pool_of(1, 1, 1);
+		struct client client;
+		int err;
+
+		arg.rules = ADDRESS(&rules);
+		arg.cpus = ADDRESS(&cpus);
+		arg.cpus_size = sizeof(cpus);
+		client_open(&client, NO_RING);
+		err = FAULTY(control(&client, KPOOL_IOC_CREATE, &arg));
+		ASSERT_TRUE(!err || (hit && is_fault(err))) TH_LOG("fault %d gave %d", nth, err);
+		if (!err)
+			ASSERT_EQ(0, outcome(&client, nop_op(1)));
+		client_close(&client);
+	}
+}
+
+static int submit_one(struct client *client, struct kpool_ioc_submit *arg)
+{
+	if (client->ring_flags == NO_RING)
+		return control(client, KPOOL_IOC_SUBMIT, arg);
+	prepare_command(client, KPOOL_IOC_SUBMIT, arg, arg->tag);
+	return io_uring_submit(&client->ring) == 1 ? 0 : -ENOMEM;
+}
+
+/* Each has a new pool, so the submit also starts a kthread and makes a label. */
+TEST_F(faults, submit)
+{
+	int file = memory_file("abc", 3);
+
+	for (int ring_flags = NO_RING; ring_flags <= 0; ring_flags++) {
+		FOR_EACH_FAULT() {
+			unsigned char digest[32] = {};
+			struct kpool_ioc_submit arg = digest_op(1, file, digest);
+			struct client client;
+			int err;
+
+			arg.label = ADDRESS("label");
+			client_create(&client, ring_flags, pool_of(1, 1, 1));
+			err = FAULTY(submit_one(&client, &arg));
+			if (!err || query(&client).accepted)
+				err = result_of(&client, 1);
+			ASSERT_TRUE(err ? hit && is_fault(err) : digest[0] == 0xba)
+				TH_LOG("fault %d gave %d", nth, err);
+			ASSERT_EQ(0, await_pool(&client, KPOOL_WAIT_IDLE, LONG_WAIT));
+			ASSERT_EQ(query(&client).accepted, query(&client).completed);
+			client_close(&client);
+		}
+	}
+}
+
+TEST_F(faults, the_calls_of_an_operator)
+{
+	static struct kpool_label label;
+	struct kpool_ioc_query ask = { .size = sizeof(ask) };
+	struct kpool_ioc_reconfigure change = { .size = sizeof(change) };
+	struct kpool_ioc_inspect look = { sizeof(look), KPOOL_RECORD_LABEL, 0, ADDRESS(&label),
+					  sizeof(label) };
+	struct kpool_ioc_interrupted list = { sizeof(list), 1, ADDRESS(&label) };
+	const struct {
+		unsigned int command;
+		void *arg;
+	} calls[] = { { KPOOL_IOC_QUERY, &ask },
+		      { KPOOL_IOC_RECONFIGURE, &change },
+		      { KPOOL_IOC_INSPECT, &look },
+		      { KPOOL_IOC_INTERRUPTED, &list } };
+	struct client client;
+
+	set_value(&change.settings, KPOOL_KEY_MAX_SIZE, 2);
+	client_create(&client, NO_RING, pool_of(1, 1, 1));
+	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
+		FOR_EACH_FAULT() {
+			int ret = FAULTY(control(&client, calls[i].command, calls[i].arg));
+
+			ASSERT_TRUE(ret >= 0 || (hit && is_fault(ret)));
+		}
+	}
+	EXPECT_EQ(2, query(&client).max_size);
+	client_close(&client);
+}
+
+static void call_a_function(const void *unused)
+{
+	struct probe *task = probe();
+	struct kpool *pool;
+	int err;
+
+	allow_faults();
+	setenv("KPOOL_ENGINE", "kernel", 1);
+	pools_setup();
+	pool = make_pool(1, 1, 1);
+	err = FAULTY(offer(pool, task));
+	/* A process whose own stack faults is past helping, and only has to leave no trace. */
+	if (err != -EFAULT) {
+		terminate(pool);
+		if ((err && err != -ENOMEM) || task->runs != !err || task->dones != !err)
+			die("fault %d gave %d, %d runs and %d dones", nth, err, task->runs,
+			    task->dones);
+	}
+	_exit(!hit);
+}
+
+TEST_F(faults, a_function_on_lent_threads)
+{
+	FOR_EACH_FAULT() {
+		struct child child = child_start(call_a_function, NULL);
+		int status = child_join(&child);
+
+		ASSERT_TRUE(WIFEXITED(status));
+		hit = !WEXITSTATUS(status);
+		injected += hit;
+	}
+}
+
+TEST_F(faults, the_api_for_modules)
+{
+	static const char name[] = "an_accepted_task_ends_and_a_refused_one_does_not";
+	int fd;
+
+	ASSERT_EQ(0, load_module("selftests/kmod/kpool_test.ko", ""));
+	fd = open("/sys/module/kpool_test/parameters/case", O_WRONLY);
+	FOR_EACH_FAULT() {
+		int err = FAULTY(pwrite(fd, name, strlen(name), 0) < 0 ? -errno : 0);
+
+		ASSERT_TRUE(!err || (hit && is_fault(err))) TH_LOG("fault %d gave %d", nth, err);
+	}
+	close(fd);
+	ASSERT_EQ(0, unload_module("kpool_test"));
+}
+
+TEST_HARNESS_MAIN

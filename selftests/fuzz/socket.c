@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * libFuzzer's target for the control socket: a series of requests to one named
+ * pool. Each is a command byte, a length, and the start of its argument.
+ */
+#include <assert.h>
+
+#include "control/control.h"
+
+static const size_t sizes[] = {
+	[_IOC_NR(KPOOL_IOC_ATTACH)] = sizeof(struct kpool_ioc_bind),
+	[_IOC_NR(KPOOL_IOC_QUERY)] = sizeof(struct kpool_ioc_query),
+	[_IOC_NR(KPOOL_IOC_RECONFIGURE)] = sizeof(struct kpool_ioc_reconfigure),
+	[_IOC_NR(KPOOL_IOC_SHUTDOWN)] = sizeof(struct kpool_ioc_shutdown),
+	[_IOC_NR(KPOOL_IOC_WAIT)] = sizeof(struct kpool_ioc_wait),
+	[_IOC_NR(KPOOL_IOC_INSPECT)] = sizeof(struct kpool_ioc_inspect),
+	[15] = 0,
+};
+
+static void ignore_arm(struct executor *ex, s64 when)
+{
+}
+
+static void ignore_stir(struct executor *ex)
+{
+}
+
+static const struct executor_ops no_host = { .arm = ignore_arm, .stir = ignore_stir };
+
+/* With the top bit of @command clear, the sizes are made right, so that the request is heard. */
+static void ask(struct executor *ex, struct peer *peer, u8 command, const u8 *data, size_t length)
+{
+	struct control_message *message = calloc(1, sizeof(*message));
+
+	message->header.command = _IO(KPOOL_IOC_MAGIC, command % ARRAY_SIZE(sizes));
+	if (command & 0x80) {
+		memcpy(message, data, length);
+	} else {
+		memcpy(&message->size + 1, data, length);
+		message->size = sizes[command % ARRAY_SIZE(sizes)];
+		length = sizeof(message->header) + message->size;
+	}
+	assert(control_answer(ex, peer, message, length) <= sizeof(*message));
+	free(message);
+}
+
+/* Whatever was asked, the settings are ones that a pool can have, and the lock has held. */
+static void check(struct executor *ex)
+{
+	struct kpool_event event = {};
+	struct kpool_stats stats;
+	char text[256];
+
+	exec_query(ex, &stats, NULL);
+	assert(stats.max_size && stats.core_size <= stats.max_size);
+	assert(ex->config.reject == KPOOL_REJECT_ABORT);
+	assert(!kpool_config_check(&ex->config, NULL));
+	while (exec_inspect(ex, KPOOL_RECORD_EVENT, event.number, &event, sizeof(event)))
+		assert(kpool_event_format(&event, text, sizeof(text)) < (int)sizeof(text));
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+	struct peer peer = { .actor.outside = true };
+	struct executor ex = {};
+	struct blueprint plan;
+
+	config.name = "fuzz";
+	config.core_size = 2;
+	config.max_size = 2;
+	if (blueprint_draw(&plan, &config, NULL) || exec_init(&ex, &plan, config.name, &no_host))
+		abort();
+	while (size >= 2) {
+		size_t length = min_t(size_t, data[1], size - 2);
+
+		ask(&ex, &peer, data[0], data + 2, length);
+		data += 2 + length;
+		size -= 2 + length;
+	}
+	check(&ex);
+	exec_destroy(&ex);
+	return 0;
+}

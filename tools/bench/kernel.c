@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The module beside the kernel's own ways to do the same. Needs kpool.ko and kpool_bench.ko. */
+#include <err.h>
+#include <fcntl.h>
+#include <liburing.h>
+#include <linux/if_alg.h>
+#include <linux/kpool.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+#define CHUNK (64 << 10)
+#define FILE_SIZE (8 << 20)
+
+static const char choices[] = "empty:         kpool workqueue kthread_worker\n"
+			      "nop-1, nop-32: kpool io-wq\n"
+			      "digest:        kpool libcrypto af_alg\n";
+
+static struct io_uring ring;
+static int device = -1;
+
+static long sys(long result, const char *what)
+{
+	return must(result < 0 ? -errno : result, what);
+}
+
+static bool is(const char *contestant)
+{
+	return !strcmp(options.contestant, contestant);
+}
+
+static void order(const char *text)
+{
+	int fd = sys(open("/sys/module/kpool_bench/parameters/order", O_WRONLY), "kpool_bench");
+
+	sys(write(fd, text, strlen(text)), text);
+	close(fd);
+}
+
+static void empty(void)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "%s %u %zu", options.contestant, options.workers,
+		 options.tasks);
+	order(text);
+	order("run");
+	span_begin();
+	order("run");
+	span_end();
+	order("stop");
+}
+
+/* Both get the same ring, and as many workers. */
+static void open_ring(void)
+{
+	struct kpool_ioc_bind arg = {
+		.size = sizeof(arg),
+		.workers = KPOOL_WORKERS_KTHREAD,
+		.nice = KPOOL_INHERIT_NICE,
+		.settings.fields = KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE),
+	};
+	unsigned int limits[] = { options.workers, options.workers };
+
+	must(io_uring_queue_init(32, &ring, IORING_SETUP_COOP_TASKRUN), "io_uring_queue_init");
+	must(io_uring_register_iowq_max_workers(&ring, limits), "io-wq's limits");
+	if (is("io-wq"))
+		return;
+	if (!is("kpool"))
+		errx(2, "no contestant '%s'\n%s", options.contestant, choices);
+
+	arg.settings.value[KPOOL_KEY_CORE_SIZE] = options.workers;
+	arg.settings.value[KPOOL_KEY_MAX_SIZE] = options.workers;
+	device = sys(open("/dev/kpool", O_RDWR), "/dev/kpool");
+	sys(ioctl(device, KPOOL_IOC_CREATE, &arg), "KPOOL_IOC_CREATE");
+}
+
+static void round_trip(struct kpool_op op, unsigned int count)
+{
+	struct kpool_ioc_submit arg = { .size = sizeof(arg), .op = op };
+	struct io_uring_cqe *cqe;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
+
+		io_uring_prep_nop(sqe);
+		if (device < 0) {
+			sqe->flags = IOSQE_ASYNC;
+			continue;
+		}
+		io_uring_prep_rw(IORING_OP_URING_CMD, sqe, device, NULL, 0, 0);
+		sqe->cmd_op = KPOOL_IOC_SUBMIT;
+		sqe->addr3 = (uintptr_t)&arg;
+	}
+	must(io_uring_submit_and_wait(&ring, count), "io_uring_submit_and_wait");
+	while (count--) {
+		must(io_uring_wait_cqe(&ring, &cqe), "io_uring_wait_cqe");
+		must(cqe->res, "a completion");
+		io_uring_cqe_seen(&ring, cqe);
+	}
+}
+
+static void nops(unsigned int batch)
+{
+	struct kpool_op nop = { .opcode = KPOOL_OP_NOP };
+
+	options.tasks += -options.tasks % batch;
+	open_ring();
+	for (int i = 0; i < 64; i++)
+		round_trip(nop, batch);
+	span_begin();
+	for (size_t done = 0; done < options.tasks; done += batch)
+		round_trip(nop, batch);
+	span_end();
+}
+
+static void digest_by_kpool(int fd, unsigned char *digest)
+{
+	struct kpool_op op = { KPOOL_OP_DIGEST, KPOOL_SHA256, fd, .length = KPOOL_TO_END };
+
+	op.output = (uintptr_t)digest;
+	round_trip(op, 1);
+}
+
+static void digest_by_libcrypto(int fd, unsigned char *digest)
+{
+	static unsigned char chunk[CHUNK];
+	EVP_MD_CTX *hash = EVP_MD_CTX_new();
+
+	EVP_DigestInit(hash, EVP_sha256());
+	for (off_t done = 0; done < FILE_SIZE; done += CHUNK)
+		EVP_DigestUpdate(hash, chunk, sys(pread(fd, chunk, CHUNK, done), "pread"));
+	EVP_DigestFinal(hash, digest, NULL);
+	EVP_MD_CTX_free(hash);
+}
+
+static void digest_by_af_alg(int fd, unsigned char *digest)
+{
+	struct sockaddr_alg address = { AF_ALG, "hash", .salg_name = "sha256" };
+	int algorithm = sys(socket(AF_ALG, SOCK_SEQPACKET, 0), "AF_ALG");
+	int hash, ends[2];
+
+	sys(bind(algorithm, (struct sockaddr *)&address, sizeof(address)), "AF_ALG's sha256");
+	hash = sys(accept(algorithm, NULL, NULL), "accept");
+	sys(pipe(ends), "pipe");
+	for (off_t done = 0; done < FILE_SIZE;) {
+		long left = sys(splice(fd, &done, ends[1], NULL, CHUNK, 0), "splice");
+
+		while (left)
+			left -= sys(splice(ends[0], NULL, hash, NULL, left, SPLICE_F_MORE), "splice");
+	}
+	sys(read(hash, digest, 32), "read");
+}
+
+static void digest(void)
+{
+	void (*hash)(int fd, unsigned char *digest) = digest_by_kpool;
+	int fd = sys(memfd_create("bench", 0), "memfd_create");
+	unsigned char *data = touched_memory(1, FILE_SIZE), right[32], seen[32];
+
+	for (size_t i = 0; i < FILE_SIZE; i += 509)
+		data[i] = i;
+	sys(write(fd, data, FILE_SIZE), "write");
+	EVP_Digest(data, FILE_SIZE, right, NULL, EVP_sha256(), NULL);
+	if (is("libcrypto"))
+		hash = digest_by_libcrypto;
+	else if (is("af_alg"))
+		hash = digest_by_af_alg;
+	else
+		open_ring();
+
+	hash(fd, seen);
+	span_begin();
+	hash(fd, seen);
+	report("mb_per_s", 1e3 * FILE_SIZE / (double)span_end());
+	if (memcmp(right, seen, sizeof(right)) != 0)
+		errx(1, "the digest is wrong");
+	options.tasks = 1;
+}
+
+int main(int argc, char **argv)
+{
+	parse_options(argc, argv, choices);
+	options.tasks = options.tasks ?: 10000;
+	if (!strcmp(options.workload, "empty"))
+		empty();
+	else if (!strcmp(options.workload, "nop-1"))
+		nops(1);
+	else if (!strcmp(options.workload, "nop-32"))
+		nops(32);
+	else if (!strcmp(options.workload, "digest"))
+		digest();
+	else
+		errx(2, "no workload '%s'\n%s", options.workload, choices);
+	report_end(options.tasks);
+	return 0;
+}
