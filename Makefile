@@ -5,7 +5,9 @@
 #   make run          hashes DIR on a pool
 #   make test         the host's tests, and the module's on two kernels
 #   make test-all     the same, the slower kernels and the linters
-#   make install      honours PREFIX and DESTDIR
+#   make bench        benchmarks, beside the peers
+#   make install      honours PREFIX, LIBDIR and DESTDIR, as make uninstall does
+#   make deb          Debian packages, in build/deb/
 #
 # SANITIZE=asan or tsan builds instrumented copies in build/asan or build/tsan.
 
@@ -14,15 +16,19 @@ O ?= build$(if $(SANITIZE),/$(SANITIZE))
 DIR ?= /usr/include
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g
 
 include build.mk
 
 .DEFAULT_GOAL := all
-.PHONY: all kmod run test test-all install clean print-cflags
+.PHONY: all kmod run test test-all install uninstall clean print-cflags
+
+# Only root can, and a staged installation is not this machine's.
+refresh-loader = $(if $(DESTDIR),,[ $$(id -u) != 0 ] || /sbin/ldconfig)
 
 include ulib/build.mk
-include $(wildcard ulib/examples/build.mk tools/*/build.mk selftests/build.mk)
+include $(wildcard ulib/*/build.mk tools/*/build.mk selftests/build.mk)
 
 kmod:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -38,6 +44,14 @@ test:
 
 test-all:
 	@tools/test all
+
+# Whatever an installation into an empty directory leaves there is what has to go.
+uninstall:
+	@rm -rf $(O)/staged && $(MAKE) -s install DESTDIR=$(O)/staged
+	find $(O)/staged ! -type d -printf '/%P\0' | xargs -0 -I {} rm -f "$(DESTDIR){}"
+	rm -df "$(DESTDIR)$(PREFIX)/include/kpool" "$(DESTDIR)$(PREFIX)/share/kpool"
+	@rm -rf $(O)/staged
+	$(refresh-loader)
 
 clean:
 	rm -rf build

@@ -5,11 +5,13 @@ TOP := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 
 sanitize-asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitize-tsan := -fsanitize=thread
+# The harness leaves by _exit(), which would drop the counts.
+sanitize-gcov := -D_exit=exit
 
 KPOOL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(TOP)/ulib/include
 KPOOL_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wno-unused-parameter \
 	$(sanitize-$(SANITIZE))
-KPOOL_LDFLAGS := -pthread $(sanitize-$(SANITIZE))
+KPOOL_LDFLAGS := -pthread $(sanitize-$(SANITIZE)) $(if $(filter gcov,$(SANITIZE)),--coverage)
 
 # Programs of this tree link the static libraries, so that they run from anywhere.
 KPOOL_LIBS = $(O)/libkpool-ops.a $(O)/libkpool.a

@@ -11,6 +11,9 @@ kpool-ops-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard ulib/ops/*.c))
 # -fexceptions: a thread that exits inside a task unwinds through our cleanups.
 $(kpool-objs) $(kpool-ops-objs): KPOOL_CFLAGS += -fPIC -fvisibility=hidden -fexceptions
 $(kpool-objs) $(kpool-ops-objs): KPOOL_CPPFLAGS += $(LIB_CPPFLAGS)
+ifeq ($(SANITIZE),gcov)
+$(kpool-objs) $(kpool-ops-objs): override CFLAGS += --coverage -fprofile-update=atomic -O0
+endif
 
 libs := $(foreach lib,libkpool libkpool-ops,$(O)/$(lib).a $(O)/$(lib).so.$(SOVERSION))
 all: $(libs)
@@ -27,22 +30,34 @@ $(O)/%.a:
 	@$(AR) rcs $@ $(O)/obj/$*.o
 
 # nodelete: a pool that frees itself may still run our code after dlclose().
-$(O)/%.so.$(SOVERSION):
+$(O)/%.so.$(SOVERSION): ulib/exports.map
 	$(call say,LD)
-	@$(CC) -shared $(KPOOL_LDFLAGS) $(LDFLAGS) -Wl,-soname,$(@F),-z,nodelete -o $@ $^ \
-		$(KPOOL_LDLIBS)
+	@$(CC) -shared $(KPOOL_LDFLAGS) $(LDFLAGS) -Wl,-soname,$(@F),-z,nodelete \
+		-Wl,--version-script=$< -o $@ $(filter-out $<,$^) $(KPOOL_LDLIBS)
 	@ln -sf $(@F) $(O)/$*.so
 
-.PHONY: install-libs
+.PHONY: abi install-libs
+# Records the interface, which selftests/host/install.sh then holds the libraries to.
+abi: $(O)/libkpool.so.$(SOVERSION) $(O)/libkpool-ops.so.$(SOVERSION)
+	for lib in libkpool libkpool-ops; do \
+		abidw --no-show-locs --no-corpus-path --no-comp-dir-path --no-elf-needed \
+			--type-id-style hash --exported-interfaces-only --drop-private-types \
+			--hd ulib/include --hd kmod/include $(O)/$$lib.so >ulib/abi/$$lib.abi; \
+	done
+
 install: install-libs
 install-libs: $(libs)
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib $(libs)
-	cp -P $(O)/libkpool.so $(O)/libkpool-ops.so $(DESTDIR)$(PREFIX)/lib
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/include ulib/include/*.h
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/kpool ulib/include/kpool/*.h
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/linux ulib/include/linux/kpool.h
-	install -d $(DESTDIR)$(PREFIX)/lib/pkgconfig
-	for pc in kpool kpool-ops; do \
-		sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' ulib/$$pc.pc.in \
-			>$(DESTDIR)$(PREFIX)/lib/pkgconfig/$$pc.pc; \
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/*.h
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/kpool" ulib/include/kpool/*.h
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/linux" ulib/include/linux/kpool.h
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	set -e; for name in kpool kpool-ops; do \
+		lib="$(DESTDIR)$(LIBDIR)/lib$$name"; \
+		install -m644 $(O)/lib$$name.a "$$lib.a"; \
+		install -m644 $(O)/lib$$name.so "$$lib.so.$(VERSION)"; \
+		ln -sf lib$$name.so.$(VERSION) "$$lib.so.$(SOVERSION)"; \
+		ln -sf lib$$name.so.$(SOVERSION) "$$lib.so"; \
+		sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+			ulib/$$name.pc.in | install -m644 /dev/stdin "$${lib%/*}/pkgconfig/$$name.pc"; \
 	done
+	$(refresh-loader)

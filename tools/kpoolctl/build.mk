@@ -14,5 +14,7 @@ $(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
 .PHONY: install-kpoolctl
 install: install-kpoolctl
 install-kpoolctl: $(O)/kpoolctl
-	install -Dm755 -t $(DESTDIR)$(PREFIX)/bin $<
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/kpool $(wildcard tools/monitoring/*)
+	install -Dm755 -t "$(DESTDIR)$(PREFIX)/bin" $<
+	install -Dm644 tools/kpoolctl/completion.bash \
+		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/kpoolctl"
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/kpool" $(wildcard tools/monitoring/*)
