@@ -36,14 +36,16 @@ $(O)/%.so.$(SOVERSION): ulib/exports.map
 		-Wl,--version-script=$< -o $@ $(filter-out $<,$^) $(KPOOL_LDLIBS)
 	@ln -sf $(@F) $(O)/$*.so
 
+$(O)/%.abi: $(O)/%.so.$(SOVERSION)
+	$(call say,ABI)
+	@abidw --no-show-locs --no-corpus-path --no-comp-dir-path --no-elf-needed \
+		--type-id-style hash --exported-interfaces-only --drop-private-types \
+		--hd ulib/include --hd kmod/include --out-file $@ $<
+
 .PHONY: abi install-libs
 # Records the interface, which selftests/host/install.sh then holds the libraries to.
-abi: $(O)/libkpool.so.$(SOVERSION) $(O)/libkpool-ops.so.$(SOVERSION)
-	for lib in libkpool libkpool-ops; do \
-		abidw --no-show-locs --no-corpus-path --no-comp-dir-path --no-elf-needed \
-			--type-id-style hash --exported-interfaces-only --drop-private-types \
-			--hd ulib/include --hd kmod/include $(O)/$$lib.so >ulib/abi/$$lib.abi; \
-	done
+abi: $(O)/libkpool.abi $(O)/libkpool-ops.abi
+	cp $^ ulib/abi/
 
 install: install-libs
 install-libs: $(libs)

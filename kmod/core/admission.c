@@ -220,7 +220,7 @@ enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned
 		list_add_tail(&task->priv.link, &ex->in.tasks);
 	}
 	ex->in.credit -= n;
-	ex->in.pushed += n;
+	WRITE_ONCE(ex->in.pushed, ex->in.pushed + n);
 	if (n && ex->in.may_wake)
 		wake_idle_worker(ex, &wakeup);
 	spin_drop(&ex->in.lock);

@@ -36,6 +36,8 @@ int duty_run(struct executor *ex, struct runner *runner, struct kpool_task *task
 
 void duty_conclude(struct executor *ex, struct runner *runner)
 {
+	struct lap lap;
+
 	assert_locked(ex);
 	if (runner->task)
 		list_del(&runner->node);
@@ -44,7 +46,9 @@ void duty_conclude(struct executor *ex, struct runner *runner)
 		return;
 
 	ex->stats.running--;
-	run_ends(ex, runner, observed_time(ex));
+	lap = run_ends(ex, runner, observed_time(ex));
+	if (ex->observer)
+		observer_count(ex, &lap);
 	/* Under the lock, so that no interrupt can fall between this and the next task. */
 	if (runner->interrupted)
 		thread_clear_interrupt();

@@ -44,9 +44,11 @@ struct worker {
 	struct runner runner;
 	struct list_head member; /* on workers */
 	u64 inside; /* the serial while outside the executor's code, else 0; no lock */
+	u64 last_blocked; /* blocked_run() at the last sample; needs main_lock */
 	s64 idle_since; /* 0 until keep-alive applies */
 	s64 patience; /* if not 0, exec_worker_next() gives -EAGAIN after idling this long */
 	bool retired;
+	struct tally tally; /* needs out.lock */
 };
 
 /* All are called with both locks held. */
@@ -71,7 +73,7 @@ struct executor {
 	struct {
 		struct kpool_spinlock lock; /* protects this struct */
 		struct list_head tasks; /* plain ones, younger than all in out.tasks */
-		u64 pushed;
+		u64 pushed; /* also read without the lock */
 		u64 accepted;
 		s64 credit; /* plain tasks that admission would certainly queue */
 		bool may_wake; /* the next task needs an idle worker woken */
@@ -82,6 +84,7 @@ struct executor {
 	struct {
 		struct kpool_spinlock lock; /* protects this struct */
 		bool attention; /* taking a task has consequences: use both locks */
+		u16 gather_in, gather_gap; /* see gather.c */
 		u64 taken;
 		u64 completed;
 		u64 serial;

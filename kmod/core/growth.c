@@ -10,6 +10,7 @@
 #define RETRY_MAX_NS NSEC_PER_SEC
 #define SAMPLE_MIN_NS (250 * NSEC_PER_USEC)
 #define SAMPLE_MAX_NS (4 * NSEC_PER_MSEC)
+#define MAX_STAND_INS 4 /* for each core worker */
 
 void reserve_workers(struct executor *ex, unsigned int count)
 {
@@ -109,34 +110,53 @@ void growth_settle(struct executor *ex)
 	}
 }
 
-/* One that waits for a lock of the executor, or for a CPU, is not blocked. */
-bool worker_is_blocked(struct worker *worker)
+/*
+ * The serial of the run in which @worker sleeps, or 0. One that waits for a lock
+ * of the executor, or for a CPU, is not blocked.
+ */
+u64 blocked_run(struct worker *worker)
 {
 	u64 run = READ_ONCE(worker->inside);
 
-	return run && !thread_runnable(READ_ONCE(worker->runner.thread)) &&
-	       READ_ONCE(worker->inside) == run;
+	if (!run || thread_runnable(READ_ONCE(worker->runner.thread)))
+		return 0;
+	return READ_ONCE(worker->inside) == run ? run : 0;
 }
 
 /*
- * Lets as many workers be busy as are blocked, plus the core size. A lower limit
- * sends the surplus to the idle list as their tasks end.
+ * How many workers may be busy: those that are blocked, plus the core size. Where
+ * sleeps are short, others will have blocked before the next look, about as many
+ * as have woken since the last. Those get their stand-ins in advance.
  */
-void growth_sample(struct executor *ex)
+static unsigned int sample_limit(struct executor *ex, unsigned int *blocked)
 {
-	unsigned int limit = 0;
+	unsigned int woken = 0;
 	struct worker *worker;
 
+	mutex_assert_held(&ex->main_lock);
+	list_for_each_entry(worker, &ex->workers, member) {
+		u64 run = blocked_run(worker);
+
+		woken += worker->last_blocked && worker->last_blocked != run;
+		worker->last_blocked = run;
+		*blocked += !!run;
+	}
+	return *blocked + least_workers(ex) + min(woken, MAX_STAND_INS * least_workers(ex));
+}
+
+/* A lower limit sends the surplus to the idle list as their tasks end. */
+void growth_sample(struct executor *ex)
+{
+	unsigned int blocked = 0, limit;
+
 	mutex_lock(&ex->main_lock);
-	list_for_each_entry(worker, &ex->workers, member)
-		limit += worker_is_blocked(worker);
+	limit = min(sample_limit(ex, &blocked), ex->config.max_size);
 
 	exec_lock(ex);
 	ex->sample_at = KPOOL_FOREVER;
 	if (wants_sample(ex) && exec_state(ex) < KPOOL_STOP) {
-		limit = min(limit + least_workers(ex), ex->config.max_size);
-		/* A look costs CPU time for each worker, so a steady pool gets fewer. */
-		if (limit > worker_count(ex))
+		/* A look costs CPU time for each worker, so a pool that had enough gets fewer. */
+		if (limit > ex->limit && blocked + least_workers(ex) > ex->limit)
 			ex->sample_gap = SAMPLE_MIN_NS;
 		else
 			ex->sample_gap = min_t(s64, ex->sample_gap * 2, SAMPLE_MAX_NS);

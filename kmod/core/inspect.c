@@ -54,9 +54,12 @@ static int read_info(struct executor *ex, struct kpool_info *info)
 
 static int read_label(struct executor *ex, u64 index, struct kpool_label *label)
 {
+	struct worker *worker;
 	bool found;
 
 	spin_take(&ex->out.lock);
+	list_for_each_entry(worker, &ex->workers, member)
+		tally_flush(ex, &worker->tally);
 	found = ex->observer && index < ex->observer->nr_labels;
 	if (found)
 		*label = *ex->observer->labels[index];
@@ -84,7 +87,7 @@ static void read_worker(struct executor *ex, struct worker *worker, struct kpool
 
 	*view = (struct kpool_worker){
 		.tid = thread_id(READ_ONCE(runner->thread)),
-		.blocked = worker_is_blocked(worker),
+		.blocked = !!blocked_run(worker),
 	};
 	spin_take(&ex->out.lock);
 	view->busy = runner->duty != KPOOL_DUTY_NONE;

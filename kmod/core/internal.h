@@ -79,9 +79,28 @@ static inline bool backing_off(const struct executor *ex)
 	return ex->retry_at != KPOOL_FOREVER;
 }
 
+/*
+ * Needs out.lock only. The next task's memory is left alone, so that it stays out
+ * of this CPU's cache: its link back is wrong until queue_collect().
+ */
+static inline struct kpool_task *queue_pop(struct executor *ex)
+{
+	struct list_head *ready = &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
+	struct list_head *first = ready->next;
+
+	ready->next = first->next;
+	if (list_empty(ready))
+		ready->prev = ready;
+	ex->out.taken++;
+	return task_of(first);
+}
+
 static inline void queue_collect(struct executor *ex)
 {
-	list_splice_tail_init(&ex->in.tasks, &ex->out.tasks[KPOOL_PRIORITY_NORMAL]);
+	struct list_head *ready = &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
+
+	ready->next->prev = ready;
+	list_splice_tail_init(&ex->in.tasks, ready);
 }
 
 /* Needs neither lock. With both held, every queued task is in out.tasks. */
@@ -102,19 +121,11 @@ static __always_inline void run_begins(struct executor *ex, struct runner *runne
 	trace_kpool_start(ex->name, task, runner->label);
 }
 
-static __always_inline void run_ends(struct executor *ex, struct runner *runner, s64 now)
+static __always_inline struct lap run_ends(struct executor *ex, struct runner *runner, s64 now)
 {
-	struct kpool_label *label;
-
 	trace_kpool_end(ex->name, runner->task, runner->result);
-	if (!ex->observer)
-		return;
-
-	label = ex->observer->labels[runner->label];
-	label->count++;
-	label->errors += runner->result < 0;
-	histogram_add(&label->wait, runner->waited);
-	histogram_add(&label->run, now - runner->started_at);
+	return (struct lap){ runner->waited, now - runner->started_at, runner->label,
+			     runner->result < 0 };
 }
 
 static inline s64 observed_time(const struct executor *ex)
@@ -158,6 +169,9 @@ void admit_due(struct executor *ex, struct kpool_task *task);
 bool workers_must_leave(struct executor *ex);
 void wake_idle_worker(struct executor *ex, struct wakeup *wakeup); /* needs in.lock only */
 
+/* gather.c */
+void let_tasks_gather(struct executor *ex);
+
 /* growth.c */
 void reserve_workers(struct executor *ex, unsigned int count);
 void order_workers(struct executor *ex, unsigned int count);
@@ -165,7 +179,7 @@ int take_order(struct executor *ex, struct runner *claim);
 void spawn_failed(struct executor *ex, struct runner *claim);
 void growth_settle(struct executor *ex);
 void growth_reset_limit(struct executor *ex);
-bool worker_is_blocked(struct worker *worker); /* needs main_lock only */
+u64 blocked_run(struct worker *worker); /* needs main_lock only */
 void growth_sample(struct executor *ex); /* needs neither lock */
 
 /* duty.c */
@@ -193,6 +207,8 @@ void announce_finish(struct executor *ex, struct runner *claim); /* needs neithe
 /* labels.c */
 struct observer *observer_new(void);
 void observer_free(struct observer *observer);
+void observer_count(struct executor *ex, const struct lap *lap); /* needs out.lock only */
+void tally_flush(struct executor *ex, struct tally *tally); /* likewise */
 
 /* alerts.c */
 void alert_setting(struct executor *ex, enum kpool_key key, s64 old,

@@ -102,6 +102,39 @@ unsigned int exec_label(struct executor *ex, const char *name, bool may_sleep)
 	return add_label(ex, name, may_sleep);
 }
 
+/* 8 buckets of 64 ns, then 8 for each power of two. */
+static unsigned int histogram_bucket(u64 ns)
+{
+	unsigned int shift = 63 - 3 - __builtin_clzll(ns | 512);
+
+	return min_t(u64, (shift - 6) * 8 + (ns >> shift), KPOOL_BUCKETS - 1);
+}
+
+static void histogram_add(struct kpool_histogram *histogram, s64 ns)
+{
+	/* The clock is read outside the locks, so an interval can come out negative. */
+	ns = max_t(s64, ns, 0);
+	histogram->sum_ns += ns;
+	histogram->buckets[histogram_bucket(ns)]++;
+}
+
+void observer_count(struct executor *ex, const struct lap *lap)
+{
+	struct kpool_label *label = ex->observer->labels[lap->label];
+
+	spin_assert_held(&ex->out.lock);
+	label->count++;
+	label->errors += lap->failed;
+	histogram_add(&label->wait, lap->waited);
+	histogram_add(&label->run, lap->ran);
+}
+
+void tally_flush(struct executor *ex, struct tally *tally)
+{
+	while (tally->count)
+		observer_count(ex, &tally->laps[--tally->count]);
+}
+
 int64_t kpool_histogram_bound(unsigned int bucket)
 {
 	if (bucket >= KPOOL_BUCKETS - 1)

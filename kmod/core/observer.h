@@ -18,6 +18,23 @@ struct incident {
 	u64 suppressed;
 };
 
+/* One run of a task, as its label counts it. */
+struct lap {
+	s64 waited;
+	s64 ran;
+	u8 label;
+	bool failed;
+};
+
+/*
+ * A busy worker's latest laps. Workers share the histograms, so counting each lap
+ * at once would cost several cache misses a task. A reader flushes these first.
+ */
+struct tally {
+	unsigned int count;
+	struct lap laps[16];
+};
+
 struct observer {
 	/* Only ever added to, under out.lock, so that submitters can search without it. */
 	u8 slots[LABEL_SLOTS]; /* indexes into labels, by hash; 0 is free */
@@ -29,21 +46,5 @@ struct observer {
 	s64 age_at; /* when a waiting task could be too old, at the earliest */
 	struct kpool_event events[KPOOL_EVENTS_KEPT];
 };
-
-/* 8 buckets of 64 ns, then 8 for each power of two. */
-static inline unsigned int histogram_bucket(u64 ns)
-{
-	unsigned int shift = 63 - 3 - __builtin_clzll(ns | 512);
-
-	return min_t(u64, (shift - 6) * 8 + (ns >> shift), KPOOL_BUCKETS - 1);
-}
-
-static inline void histogram_add(struct kpool_histogram *histogram, s64 ns)
-{
-	/* The clock is read outside the locks, so an interval can come out negative. */
-	ns = max_t(s64, ns, 0);
-	histogram->sum_ns += ns;
-	histogram->buckets[histogram_bucket(ns)]++;
-}
 
 #endif

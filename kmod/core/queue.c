@@ -25,7 +25,7 @@ void queue_add(struct executor *ex, struct kpool_task *task)
 	task->priv.place = TASK_QUEUED;
 	task->priv.queued_at = timeout || has_timeouts(ex) || ex->observer ? clock_now() : 0;
 	list_add_tail(&task->priv.link, &ex->out.tasks[task_priority(task)]);
-	ex->in.pushed++;
+	WRITE_ONCE(ex->in.pushed, ex->in.pushed + 1);
 	ex->nr_unplain += !task_is_plain(task);
 	if (timeout)
 		heap_add(&ex->timers, task, time_add(task->priv.queued_at, timeout));

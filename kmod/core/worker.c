@@ -109,6 +109,7 @@ static int end_duty(struct executor *ex, struct worker *worker, bool repeat)
 
 	if (last.duty == KPOOL_DUTY_RUN)
 		ex->out.completed++;
+	tally_flush(ex, &worker->tally);
 	duty_conclude(ex, runner);
 	if (repeat && (last.cancelled || !timers_repeat(ex, last.task))) {
 		duty_assign(ex, runner, KPOOL_DUTY_END, last.task, -ECANCELED);
@@ -201,13 +202,18 @@ static int await_task(struct executor *ex, struct worker *worker)
 /* The per-task path: one plain task has ended, and the next one begins. */
 static __always_inline void swap_plain_task(struct executor *ex, struct worker *worker, s64 now)
 {
-	struct kpool_task *task = task_of(ex->out.tasks[KPOOL_PRIORITY_NORMAL].next);
+	struct kpool_task *task = queue_pop(ex);
+	struct tally *tally = &worker->tally;
+	struct lap lap;
 
-	list_del(&task->priv.link);
 	WRITE_ONCE(task->priv.waits_in, NULL);
-	ex->out.taken++;
 	ex->out.completed++;
-	run_ends(ex, &worker->runner, now);
+	lap = run_ends(ex, &worker->runner, now);
+	if (ex->observer) {
+		if (tally->count == ARRAY_SIZE(tally->laps))
+			tally_flush(ex, tally);
+		tally->laps[tally->count++] = lap;
+	}
 	worker->runner.task = task;
 	run_begins(ex, &worker->runner, task, now);
 	worker->runner.serial = ++ex->out.serial;
@@ -243,6 +249,8 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 
 	WRITE_ONCE(worker->inside, 0);
 	spin_take(&ex->out.lock);
+	if (unlikely(list_empty(ready)) && worker->runner.plain && !ex->out.attention)
+		let_tasks_gather(ex);
 	plain = worker->runner.plain && !ex->out.attention;
 	if (unlikely(!plain || list_empty(ready))) {
 		spin_take(&ex->in.lock);

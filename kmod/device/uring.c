@@ -81,7 +81,7 @@ void uring_post(struct ticket *ticket, int result)
 	lockdep_assert_held(&ticket->client->lock);
 	ticket->cmd = NULL;
 	command_of(cmd)->result = result;
-	io_uring_cmd_complete_in_task(cmd, post_in_task);
+	io_uring_cmd_do_in_task_lazy(cmd, post_in_task);
 }
 
 void uring_post_result(struct ticket *ticket)

@@ -41,6 +41,7 @@ static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
 #else
 #define URING_CANCELS_COMMANDS false
 #define IO_URING_F_CANCEL 0
+#define io_uring_cmd_do_in_task_lazy io_uring_cmd_complete_in_task
 #define uring_cmd_payload(cmd) ((cmd)->cmd)
 
 static inline void io_uring_cmd_mark_cancelable(struct io_uring_cmd *cmd, unsigned int issue_flags)
@@ -74,7 +75,7 @@ static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
 #define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, 0, issue_flags)
 #endif
 
-/* 6.19. Defines @name, for io_uring_cmd_complete_in_task(), as handler(cmd, issue_flags). */
+/* 6.19. Defines @name, for io_uring_cmd_do_in_task_lazy(), as handler(cmd, issue_flags). */
 #ifdef IO_URING_CMD_TASK_WORK_ISSUE_FLAGS
 #define DEFINE_URING_TASK_WORK(name, handler)                                               \
 	static void name(struct io_tw_req request, io_tw_token_t token)                     \

@@ -57,8 +57,8 @@ the_libraries_export_the_documented_calls_and_nothing_else() {
 }
 
 compare_abi() {
-	abidiff --no-added-syms --exported-interfaces-only --drop-private-types \
-		--hd2 "$prefix/include" "$1" "$prefix/lib/$2.so"
+	in_tree "build/$2.abi"
+	abidiff --no-added-syms "$1" "$KPOOL_TOP/build/$2.abi"
 }
 
 the_abi_is_the_recorded_one() {

@@ -68,7 +68,7 @@ static void open_ring(void)
 	};
 	unsigned int limits[] = { options.workers, options.workers };
 
-	must(io_uring_queue_init(32, &ring, IORING_SETUP_COOP_TASKRUN), "io_uring_queue_init");
+	must(io_uring_queue_init(32, &ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN), "io_uring_queue_init");
 	must(io_uring_register_iowq_max_workers(&ring, limits), "io-wq's limits");
 	if (is("io-wq"))
 		return;

@@ -6,6 +6,7 @@
 #include <kpool.h>
 
 typedef __u8 u8;
+typedef __u16 u16;
 typedef __s32 s32;
 typedef __u32 u32;
 typedef __s64 s64;

@@ -59,9 +59,14 @@ static inline void spin_take(struct kpool_spinlock *lock)
 		spin_take_contended(lock);
 }
 
+/* An exchange would stall until the holder's stores had landed. sync.c covers the gap. */
 static inline void spin_drop(struct kpool_spinlock *lock)
 {
-	if (unlikely(xchg(&lock->word, LOCK_FREE) == LOCK_CONTENDED))
+	int word = READ_ONCE(lock->word);
+
+	/* Pairs with the next taker's exchange. */
+	smp_store_release(&lock->word, LOCK_FREE);
+	if (unlikely(word == LOCK_CONTENDED))
 		futex_wake(&lock->word, 1);
 }
 

@@ -5,7 +5,9 @@
  */
 #include "port.h"
 
-#define SPINS 64
+#define TRIES 6
+#define PAUSES 48 /* between two tries: a microsecond or two */
+#define SLEEP_NS (10 * NSEC_PER_MSEC)
 
 enum {
 	PENDING,
@@ -13,18 +15,25 @@ enum {
 	COMPLETE
 };
 
+/*
+ * Two threads that take turns at a lock spend their time passing its cache line.
+ * So the loser stays away for a while, and the winner goes on at full speed.
+ *
+ * A holder that is preempted inside spin_drop() misses a sleeper that comes
+ * just then, which is why no sleep here is for ever.
+ */
 void spin_take_contended(struct kpool_spinlock *lock)
 {
-	unsigned int spins;
+	unsigned int tries, pauses;
 
-	for (spins = 0; spins < SPINS; spins++) {
-		cpu_relax();
-		if (READ_ONCE(lock->word) == LOCK_FREE &&
-		    cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) == LOCK_FREE)
+	for (tries = 0; tries < TRIES; tries++) {
+		for (pauses = 0; pauses < PAUSES; pauses++)
+			cpu_relax();
+		if (cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) == LOCK_FREE)
 			return;
 	}
 	while (xchg(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
-		futex_wait(&lock->word, LOCK_CONTENDED, KPOOL_FOREVER);
+		futex_wait(&lock->word, LOCK_CONTENDED, clock_now() + SLEEP_NS);
 }
 
 void init_completion(struct completion *completion)
