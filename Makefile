@@ -35,7 +35,7 @@ kmod:
 
 run:
 	@tools/setup build
-	@$(MAKE) --no-print-directory -j$$(nproc) $(O)/kpoolctl
+	@$(MAKE) -s -j$$(nproc) $(O)/kpoolctl
 	@$(O)/kpoolctl hash --verbose -- '$(subst ','\'',$(DIR))' >$(O)/run.sha256
 	@echo "The digests are in $(O)/run.sha256; sha256sum --check reads them."
 

@@ -9,7 +9,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "api/pool.h"
+#include "api/api.h"
 #include "quota.h"
 
 /* Who made a process's pool. All zero for a module's. */

@@ -5,24 +5,37 @@
 #include "core/config.h"
 #include "instance.h"
 
+/* clang-format off */
+#define FIGURE(name) \
+	{ #name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name) }
+
 static const struct figure {
 	const char *name;
 	size_t offset;
 	size_t size;
 } figures[] = {
-#define FIGURE(name) \
-#name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name)
-	{ FIGURE(pool_size) },	    { FIGURE(largest_pool_size) },
-	{ FIGURE(active) },	    { FIGURE(delayed) },
-	{ FIGURE(queued) },	    { FIGURE(accepted) },
-	{ FIGURE(completed) },	    { FIGURE(caller_ran) },
-	{ FIGURE(discarded) },	    { FIGURE(cancelled) },
-	{ FIGURE(expired) },	    { FIGURE(removed) },
-	{ FIGURE(rejected) },	    { FIGURE(overran) },
-	{ FIGURE(missed_ticks) },   { FIGURE(threads_started) },
-	{ FIGURE(threads_failed) }, { FIGURE(oldest_wait_ns) },
-	{ FIGURE(events) },
+	FIGURE(pool_size),
+	FIGURE(largest_pool_size),
+	FIGURE(active),
+	FIGURE(delayed),
+	FIGURE(queued),
+	FIGURE(accepted),
+	FIGURE(completed),
+	FIGURE(caller_ran),
+	FIGURE(discarded),
+	FIGURE(cancelled),
+	FIGURE(expired),
+	FIGURE(removed),
+	FIGURE(rejected),
+	FIGURE(overran),
+	FIGURE(missed_ticks),
+	FIGURE(threads_started),
+	FIGURE(threads_failed),
+	FIGURE(oldest_wait_ns),
+	FIGURE(events),
 };
+
+/* clang-format on */
 
 /* Filled in from the two tables, so that a file's index is its figure's, or its key. */
 static struct device_attribute figure_files[ARRAY_SIZE(figures)];
@@ -129,10 +142,9 @@ static ssize_t sizes_store(struct device *dev, struct device_attribute *file, co
 	ret = kpool_config_parse(&config, "core_size", strsep(&rest, " \t"), NULL);
 	if (ret >= 0)
 		ret = kpool_config_parse(&config, "max_size", rest ?: "", NULL);
-	if (ret < 0)
-		return ret;
-	return apply(dev, &config, KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE)) ?:
-										     (ssize_t)count;
+	if (ret >= 0)
+		ret = apply(dev, &config, KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE));
+	return ret ?: (ssize_t)count;
 }
 static DEVICE_ATTR_RW(sizes);
 

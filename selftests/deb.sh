@@ -2,9 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # Builds the Debian packages and inspects them. tools/packaging/rehearse installs them.
 # shellcheck disable=SC2317 # the cases are called by name
+# shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 
 readonly DEBS=$KPOOL_TOP/build/deb
+
+sample() {
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/\`\`\`/!p}" "$KPOOL_TOP/docs/modules.md"
+}
 
 five_packages_build() {
 	make -s -C "$KPOOL_TOP" deb
@@ -24,13 +29,13 @@ the_dkms_source_builds_and_so_does_a_module_against_it() {
 	dpkg-deb -x "$DEBS"/kpool-dkms_*.deb root
 	mkdir kept client
 	local kept=$PWD/kept
-	cd root/usr/src/kpool-*
+	cd root/usr/src/kpool-* || exit
 	make -s -j"$(nproc)" -C "$kdir" M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	./keep-interface "$kept"
 
-	cd "$kept/../client"
-	cp "$KPOOL_TOP/kmod/examples/kpool_count.c" mine.c
-	sed -n '/^```make/,/^```$/{/```/!p}' "$KPOOL_TOP/docs/modules.md" >Kbuild
+	cd "$kept/../client" || exit
+	sample c >mine.c
+	sample make >Kbuild
 	make -s -C "$kdir" M="$PWD" KPOOL="$kept" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	expect_eq kpool "$(/sbin/modinfo -F depends mine.ko)"
 }

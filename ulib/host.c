@@ -72,14 +72,14 @@ static int create_on_engine(const struct blueprint *plan, struct host **host,
 	return embedded_create(plan, host, why);
 }
 
-int kpool_create_explained(const struct kpool_config *given, struct kpool **pool,
+int kpool_create_explained(const struct kpool_config *config, struct kpool **pool,
 			   struct kpool_error *why)
 {
 	struct host *host = NULL;
 	struct blueprint plan;
 	int err;
 
-	err = blueprint_draw(&plan, given, why);
+	err = blueprint_draw(&plan, config, why);
 	if (!err)
 		err = engine_from_environment(&plan.config, why);
 	if (!err)

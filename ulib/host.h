@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "api/pool.h"
+#include "api/api.h"
 
 struct host_ops {
 	/* One round of the service thread. False when nothing more can come. */

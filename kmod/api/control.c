@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Cancelling tasks, waiting for a pool, and ending it. */
-#include "pool.h"
+#include "api.h"
 
 /* Returns the duty, which it has carried out. */
 static int cancel(struct kpool *pool, struct kpool_task *task, unsigned int flags)

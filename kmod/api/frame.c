@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What a thread can ask about itself. */
-#include "pool.h"
+#include "api.h"
 
 void frame_enter(struct frame *frame, struct kpool *pool, struct runner *runner)
 {

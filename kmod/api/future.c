@@ -4,7 +4,7 @@
  * learns that it has ended does so under the lock, so the thread that ended it
  * is done with its memory by the time the owner can free it.
  */
-#include "pool.h"
+#include "api.h"
 
 enum future_state {
 	FUTURE_RAN = KPOOL_FUTURE_RAN,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The engine whose executor is a function call away. */
-#include "pool.h"
+#include "api.h"
 
 static struct executor *exec_of(struct kpool *pool)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Looking into a pool. */
-#include "pool.h"
+#include "api.h"
 
 static int inspect(struct kpool *pool, enum kpool_record what, u64 index, void *records,
 		   size_t size)

@@ -4,12 +4,12 @@
  * callback, so what has to follow a callback is a cleanup of its frame, which
  * runs on a return and on an unwind alike.
  */
-#include "pool.h"
+#include "api.h"
 
 static void end_owed_task(struct frame *frame, int result)
 {
 	struct kpool_task *task = frame->owed;
-	void (*done)(struct kpool_task * task, int result);
+	typeof(task->done) done;
 
 	if (!task)
 		return;
@@ -25,7 +25,7 @@ static void end_owed_task(struct frame *frame, int result)
 static __always_inline bool run_task(struct frame *frame)
 {
 	struct kpool_task *task = frame->runner->task;
-	int (*run)(struct kpool_task * task) = task->run;
+	typeof(task->run) run = task->run;
 	bool periodic = task_is_periodic(task);
 	struct kpool *pool = frame->pool;
 	int result;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The ways to hand a task to a pool. */
-#include "pool.h"
+#include "api.h"
 
 static __always_inline int check_task(struct kpool *pool, struct kpool_task *task)
 {

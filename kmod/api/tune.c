@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reading a pool and changing its settings. */
 #include "core/config.h"
-#include "pool.h"
+#include "api.h"
 
 static int reconfigure(struct kpool *pool, const struct kpool_values *values,
 		       struct kpool_error *why)

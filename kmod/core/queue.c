@@ -11,9 +11,9 @@ static const struct {
 	{ KPOOL_PRIORITY_HIGH, 0 },
 };
 
-static struct kpool_task *class_head(struct executor *ex, unsigned int class)
+static struct kpool_task *class_head(struct executor *ex, unsigned int rank)
 {
-	return first_task(&ex->out.tasks[classes[class].priority]);
+	return first_task(&ex->out.tasks[classes[rank].priority]);
 }
 
 void queue_add(struct executor *ex, struct kpool_task *task)
@@ -35,15 +35,15 @@ void queue_add(struct executor *ex, struct kpool_task *task)
 struct kpool_task *queue_next(struct executor *ex)
 {
 	struct kpool_task *next = NULL;
-	unsigned int class;
+	unsigned int rank;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class ++) {
-		struct kpool_task *head = class_head(ex, class);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
 
 		if (!head)
 			continue;
-		if (ex->passed_over[class] >= classes[class].patience)
+		if (ex->passed_over[rank] >= classes[rank].patience)
 			return head;
 		next = head;
 	}
@@ -53,15 +53,15 @@ struct kpool_task *queue_next(struct executor *ex)
 /* @task takes a turn, ahead of the lower priorities. */
 void queue_note_turn(struct executor *ex, const struct kpool_task *task)
 {
-	unsigned int class;
+	unsigned int rank;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class ++) {
-		if (classes[class].priority == task_priority(task)) {
-			ex->passed_over[class] = 0;
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		if (classes[rank].priority == task_priority(task)) {
+			ex->passed_over[rank] = 0;
 			return;
 		}
-		ex->passed_over[class] = class_head(ex, class) ? ex->passed_over[class] + 1 : 0;
+		ex->passed_over[rank] = class_head(ex, rank) ? ex->passed_over[rank] + 1 : 0;
 	}
 }
 
@@ -71,13 +71,13 @@ void queue_note_turn(struct executor *ex, const struct kpool_task *task)
  */
 struct kpool_task *queue_least_wanted(struct executor *ex)
 {
-	unsigned int class;
+	unsigned int rank;
 
 	assert_locked(ex);
 	if (backlog(ex) <= 0)
 		return NULL;
-	for (class = 0; class < NR_PRIORITIES; class ++) {
-		struct kpool_task *head = class_head(ex, class);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
 
 		if (head)
 			return head->priv.schedule ? NULL : head;
@@ -88,11 +88,11 @@ struct kpool_task *queue_least_wanted(struct executor *ex)
 struct kpool_task *queue_oldest(struct executor *ex)
 {
 	struct kpool_task *oldest = NULL;
-	unsigned int class;
+	unsigned int rank;
 
 	assert_locked(ex);
-	for (class = 0; class < NR_PRIORITIES; class ++) {
-		struct kpool_task *head = class_head(ex, class);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
 
 		if (head && (!oldest || head->priv.queued_at < oldest->priv.queued_at))
 			oldest = head;

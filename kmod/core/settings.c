@@ -14,35 +14,37 @@ static const char *const growth_names[] = {
 	[KPOOL_GROW_ON_BLOCK] = "on_block",
 };
 
+/* clang-format off */
 #define AT(member) offsetof(struct kpool_config, member)
-#define COUNT(member, max) #member, SETTING_COUNT, AT(member), max, NULL
-#define CAPACITY(member) #member, SETTING_CAPACITY, AT(member), KPOOL_MAX_CAPACITY, NULL
-#define TIME(stem) #stem "_ms", SETTING_TIME, AT(stem##_ns), KPOOL_FOREVER, NULL
-#define FLAG(member) #member, SETTING_FLAG, AT(member), 1, NULL
+#define COUNT(member, max) { #member, SETTING_COUNT, AT(member), max, NULL }
+#define CAPACITY(member) { #member, SETTING_CAPACITY, AT(member), KPOOL_MAX_CAPACITY, NULL }
+#define TIME(stem) { #stem "_ms", SETTING_TIME, AT(stem##_ns), KPOOL_FOREVER, NULL }
+#define FLAG(member) { #member, SETTING_FLAG, AT(member), 1, NULL }
 #define CHOICE(member) \
-#member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names
+	{ #member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names }
+/* clang-format on */
 
 const struct setting settings[KPOOL_NR_KEYS] = {
-	[KPOOL_KEY_CORE_SIZE] = { COUNT(core_size, KPOOL_MAX_WORKERS) },
-	[KPOOL_KEY_MAX_SIZE] = { COUNT(max_size, KPOOL_MAX_WORKERS) },
-	[KPOOL_KEY_QUEUE_CAPACITY] = { CAPACITY(queue_capacity) },
-	[KPOOL_KEY_KEEP_ALIVE] = { TIME(keep_alive) },
-	[KPOOL_KEY_CORE_TIMEOUT] = { FLAG(core_timeout) },
-	[KPOOL_KEY_REJECT] = { CHOICE(reject) },
-	[KPOOL_KEY_BLOCK_TIMEOUT] = { TIME(block_timeout) },
-	[KPOOL_KEY_GROWTH] = { CHOICE(growth) },
-	[KPOOL_KEY_QUEUE_TIMEOUT] = { TIME(queue_timeout) },
-	[KPOOL_KEY_RUN_TIMEOUT] = { TIME(run_timeout) },
-	[KPOOL_KEY_MAX_DELAYED] = { CAPACITY(max_delayed) },
-	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = { FLAG(delayed_after_shutdown) },
-	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = { FLAG(periodic_after_shutdown) },
-	[KPOOL_KEY_ALERT_LOAD] = { COUNT(alert_load, 100) },
-	[KPOOL_KEY_ALERT_FILL] = { COUNT(alert_fill, 100) },
-	[KPOOL_KEY_ALERT_AGE] = { TIME(alert_age) },
-	[KPOOL_KEY_ALERT_REJECTIONS] = { COUNT(alert_rejections, INT_MAX) },
-	[KPOOL_KEY_ALERT_TIMEOUTS] = { COUNT(alert_timeouts, INT_MAX) },
-	[KPOOL_KEY_ALERT_CALM] = { TIME(alert_calm) },
-	[KPOOL_KEY_SPIN] = { TIME(spin) },
+	[KPOOL_KEY_CORE_SIZE] = COUNT(core_size, KPOOL_MAX_WORKERS),
+	[KPOOL_KEY_MAX_SIZE] = COUNT(max_size, KPOOL_MAX_WORKERS),
+	[KPOOL_KEY_QUEUE_CAPACITY] = CAPACITY(queue_capacity),
+	[KPOOL_KEY_KEEP_ALIVE] = TIME(keep_alive),
+	[KPOOL_KEY_CORE_TIMEOUT] = FLAG(core_timeout),
+	[KPOOL_KEY_REJECT] = CHOICE(reject),
+	[KPOOL_KEY_BLOCK_TIMEOUT] = TIME(block_timeout),
+	[KPOOL_KEY_GROWTH] = CHOICE(growth),
+	[KPOOL_KEY_QUEUE_TIMEOUT] = TIME(queue_timeout),
+	[KPOOL_KEY_RUN_TIMEOUT] = TIME(run_timeout),
+	[KPOOL_KEY_MAX_DELAYED] = CAPACITY(max_delayed),
+	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = FLAG(delayed_after_shutdown),
+	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = FLAG(periodic_after_shutdown),
+	[KPOOL_KEY_ALERT_LOAD] = COUNT(alert_load, 100),
+	[KPOOL_KEY_ALERT_FILL] = COUNT(alert_fill, 100),
+	[KPOOL_KEY_ALERT_AGE] = TIME(alert_age),
+	[KPOOL_KEY_ALERT_REJECTIONS] = COUNT(alert_rejections, INT_MAX),
+	[KPOOL_KEY_ALERT_TIMEOUTS] = COUNT(alert_timeouts, INT_MAX),
+	[KPOOL_KEY_ALERT_CALM] = TIME(alert_calm),
+	[KPOOL_KEY_SPIN] = TIME(spin),
 };
 
 int explain(struct kpool_error *why, int err, const char *format, ...)

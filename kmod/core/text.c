@@ -212,6 +212,7 @@ static int format_time(s64 ns, char *text, size_t size)
 int format_value(enum kpool_key key, s64 value, char *text, size_t size)
 {
 	const struct setting *setting = &settings[key];
+
 	if (setting->type == SETTING_TIME)
 		return format_time(value, text, size);
 	if (setting->type == SETTING_CHOICE && value >= 0 && value <= setting->max)

@@ -56,23 +56,29 @@ int copy_argument(void *arg, size_t size, const void __user *user)
 	return copy_struct_from_user(arg, size, user, user_size);
 }
 
-/*
- * Defines call_@handler(), which copies the argument in and, if it has results, out.
- * Writing its size back first refuses a read-only argument before anything has happened.
- */
-#define DEFINE_CALL(handler, type, has_results)                                                \
-	static noinline int call_##handler(struct client *client, void __user *user)           \
-	{                                                                                      \
-		struct type arg;                                                               \
-		int ret = copy_argument(&arg, sizeof(arg), user);                              \
-                                                                                               \
-		if (!ret && (has_results))                                                     \
-			ret = put_user(arg.size, (u32 __user *)user);                          \
-		if (ret)                                                                       \
-			return ret;                                                            \
-		ret = client_##handler(client, &arg);                                          \
-		return (has_results) && copy_to_user(user, &arg, sizeof(arg)) ? -EFAULT : ret; \
-	}
+/* Writing the size back refuses a read-only argument before anything has happened. */
+static int copy_in(void *arg, size_t size, void __user *user, bool has_results)
+{
+	int err = copy_argument(arg, size, user);
+
+	return err || !has_results ? err : put_user(*(u32 *)arg, (u32 __user *)user);
+}
+
+/* Defines call_@handler(), which copies the argument in and, if it has results, out. */
+/* clang-format off */
+#define DEFINE_CALL(handler, type, has_results)						\
+static noinline int call_##handler(struct client *client, void __user *user)		\
+{											\
+	struct type arg;								\
+	int ret = copy_in(&arg, sizeof(arg), user, has_results);			\
+											\
+	if (ret)									\
+		return ret;								\
+	ret = client_##handler(client, &arg);						\
+	return (has_results) && copy_to_user(user, &arg, sizeof(arg)) ? -EFAULT : ret;	\
+}
+
+/* clang-format on */
 
 DEFINE_CALL(create, kpool_ioc_bind, true)
 DEFINE_CALL(attach, kpool_ioc_bind, true)

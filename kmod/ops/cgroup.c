@@ -8,11 +8,13 @@
  */
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
+#include <linux/umh.h>
 
 #include "ops.h"
 
 #define PATIENCE_NS (100 * NSEC_PER_MSEC)
 
+/* Under RCU. NULL once the process has gone. */
 static struct task_struct *live_thread_of(struct pid *process)
 {
 	struct task_struct *leader = pid_task(process, PIDTYPE_TGID);
@@ -25,6 +27,11 @@ static struct task_struct *live_thread_of(struct pid *process)
 			return thread;
 	}
 	return NULL;
+}
+
+static bool is_freezing(struct task_struct *task)
+{
+	return test_bit(CGRP_FREEZE, &task_dfl_cgroup(task)->flags);
 }
 
 static bool shares_cgroups(struct task_struct *task)
@@ -42,6 +49,36 @@ static int move_beside(struct task_struct *task, struct instance *instance)
 	return err;
 }
 
+/* Fails, so that the helper exits there instead of running a program. */
+static int pass_through(struct subprocess_info *helper, struct cred *cred)
+{
+	return cgroup_attach_task_all(helper->data, current) ?: -ECANCELED;
+}
+
+/*
+ * The freezer recounts a cgroup when a task leaves it, unless that is a kthread, and
+ * so would wait for this one for ever. A usermode helper is the only other kind of
+ * task that a module can make.
+ */
+static void make_freezer_recount(struct instance *instance)
+{
+	struct subprocess_info *helper;
+	struct task_struct *creator;
+
+	rcu_read_lock();
+	creator = live_thread_of(instance->creator.process);
+	creator = creator && is_freezing(creator) ? get_task_struct(creator) : NULL;
+	rcu_read_unlock();
+	if (!creator)
+		return;
+
+	helper = call_usermodehelper_setup("/", NULL, NULL, GFP_KERNEL | __GFP_NOFAIL, pass_through,
+					   NULL, creator);
+	if (helper)
+		call_usermodehelper_exec(helper, UMH_WAIT_EXEC);
+	put_task_struct(creator);
+}
+
 /* A worker has patience exactly while it is in the creator's cgroups. */
 void cgroup_leave(struct instance *instance, struct worker *worker)
 {
@@ -53,8 +90,11 @@ void cgroup_leave(struct instance *instance, struct worker *worker)
 	rcu_read_lock();
 	kthreadd = get_task_struct(rcu_dereference(current->real_parent));
 	rcu_read_unlock();
-	if (!move_beside(kthreadd, instance))
-		worker->patience = 0;
+	if (move_beside(kthreadd, instance))
+		return;
+
+	worker->patience = 0;
+	make_freezer_recount(instance);
 }
 
 /* Returns 0 when in place, -EAGAIN during a freeze, or why the job must not run. */
@@ -67,7 +107,7 @@ static int try_join(struct instance *instance, struct worker *worker)
 	creator = live_thread_of(instance->creator.process);
 	if (!creator)
 		err = -ECANCELED;
-	else if (test_bit(CGRP_FREEZE, &task_dfl_cgroup(creator)->flags))
+	else if (is_freezing(creator))
 		err = -EAGAIN;
 	creator = err || shares_cgroups(creator) ? NULL : get_task_struct(creator);
 	rcu_read_unlock();

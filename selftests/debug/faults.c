@@ -16,8 +16,9 @@ static bool hit;
 static void allow_faults(void)
 {
 	static const char *const knobs[] = {
-		"failslab/ignore-gfp-wait", "failslab/verbose",	  "fail_page_alloc/ignore-gfp-wait",
-		"fail_page_alloc/verbose",  "fail_usercopy/verbose",
+		"failslab/ignore-gfp-wait",	   "failslab/verbose",
+		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/verbose",
+		"fail_usercopy/verbose",
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(knobs); i++)
@@ -78,13 +79,15 @@ TEST_F(faults, open_and_create)
 	for (int i = 0; i < ARRAY_SIZE(rules.most); i++)
 		rules.most[i] = KPOOL_FOREVER;
 	act_as(ALICE);
-	FOR_EACH_FAULT() {
+	FOR_EACH_FAULT()
+	{
 		int fd = FAULTY(open("/dev/kpool", O_RDWR));
 
 		ASSERT_TRUE(fd >= 0 || hit);
 		close(fd);
 	}
-	FOR_EACH_FAULT() {
+	FOR_EACH_FAULT()
+	{
 		struct kpool_ioc_bind arg = pool_of(1, 1, 1);
 		struct client client;
 		int err;
@@ -115,7 +118,8 @@ TEST_F(faults, submit)
 	int file = memory_file("abc", 3);
 
 	for (int ring_flags = NO_RING; ring_flags <= 0; ring_flags++) {
-		FOR_EACH_FAULT() {
+		FOR_EACH_FAULT()
+		{
 			unsigned char digest[32] = {};
 			struct kpool_ioc_submit arg = digest_op(1, file, digest);
 			struct client client;
@@ -127,7 +131,7 @@ TEST_F(faults, submit)
 			if (!err || query(&client).accepted)
 				err = result_of(&client, 1);
 			ASSERT_TRUE(err ? hit && is_fault(err) : digest[0] == 0xba)
-				TH_LOG("fault %d gave %d", nth, err);
+			TH_LOG("fault %d gave %d", nth, err);
 			ASSERT_EQ(0, await_pool(&client, KPOOL_WAIT_IDLE, LONG_WAIT));
 			ASSERT_EQ(query(&client).accepted, query(&client).completed);
 			client_close(&client);
@@ -155,7 +159,8 @@ TEST_F(faults, the_calls_of_an_operator)
 	set_value(&change.settings, KPOOL_KEY_MAX_SIZE, 2);
 	client_create(&client, NO_RING, pool_of(1, 1, 1));
 	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
-		FOR_EACH_FAULT() {
+		FOR_EACH_FAULT()
+		{
 			int ret = FAULTY(control(&client, calls[i].command, calls[i].arg));
 
 			ASSERT_TRUE(ret >= 0 || (hit && is_fault(ret)));
@@ -188,7 +193,8 @@ static void call_a_function(const void *unused)
 
 TEST_F(faults, a_function_on_lent_threads)
 {
-	FOR_EACH_FAULT() {
+	FOR_EACH_FAULT()
+	{
 		struct child child = child_start(call_a_function, NULL);
 		int status = child_join(&child);
 
@@ -205,7 +211,8 @@ TEST_F(faults, the_api_for_modules)
 
 	ASSERT_EQ(0, load_module("selftests/kmod/kpool_test.ko", ""));
 	fd = open("/sys/module/kpool_test/parameters/case", O_WRONLY);
-	FOR_EACH_FAULT() {
+	FOR_EACH_FAULT()
+	{
 		int err = FAULTY(pwrite(fd, name, strlen(name), 0) < 0 ? -errno : 0);
 
 		ASSERT_TRUE(!err || (hit && is_fault(err))) TH_LOG("fault %d gave %d", nth, err);

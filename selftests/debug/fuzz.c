@@ -36,10 +36,11 @@ union argument {
 	struct kpool_ioc_inspect inspect;
 };
 
-static struct tally {
+struct tally {
 	atomic_long calls, accepted;
-} *tally;
+};
 
+static struct tally *tally;
 static struct client clients[NR_CLIENTS];
 static int files[6];
 static char scratch[KPOOL_INSPECT_MAX];
@@ -50,8 +51,11 @@ static unsigned int roll(unsigned int sides)
 	return rand_r(&dice) % sides;
 }
 
-#define ONE_OF(...) \
-	((const int64_t[]){ __VA_ARGS__ }[roll(sizeof((const int64_t[]){ __VA_ARGS__ }) / 8)])
+#define ONE_OF(...)                                        \
+	({                                                 \
+		const int64_t choices[] = { __VA_ARGS__ }; \
+		choices[roll(ARRAY_SIZE(choices))];        \
+	})
 
 static int64_t some_time(void)
 {
@@ -103,8 +107,7 @@ static void draw_bind(struct kpool_ioc_bind *arg, unsigned int command, int whic
 		return;
 	arg->flags &= KPOOL_BIND_MANAGED;
 	arg->flags |= roll(4) ? 0 : KPOOL_BIND_WATCH;
-	memcpy(arg->name, roll(2) ? clients[roll(2)].pool : (char[KPOOL_NAME_SIZE]){ "system" },
-	       sizeof(arg->name));
+	snprintf(arg->name, sizeof(arg->name), "%s", roll(2) ? clients[roll(2)].pool : "system");
 }
 
 #define DRAW(member, ...) \
@@ -276,7 +279,7 @@ TEST(no_sequence_of_commands_hurts_the_kernel)
 		close(child.line);
 		await_kpool_unused();
 		ASSERT_EQ(0, strtol(read_text("/proc/sys/kernel/tainted"), NULL, 10) & 0x2a0)
-			TH_LOG("seed %u made the kernel complain", seed);
+		TH_LOG("seed %u made the kernel complain", seed);
 	}
 	printf("# %u rounds, %ld calls, %ld of them accepted ioctls\n", seed - first, tally->calls,
 	       tally->accepted);

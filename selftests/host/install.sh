@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # What make install leaves, and what a program outside the checkout can do with it.
 # shellcheck disable=SC2317 # the cases are called by name
+# shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
 # The plain build: a sanitized library would need a sanitized program.
@@ -47,7 +48,7 @@ operations_link_through_their_own_package() {
 the_libraries_export_the_documented_calls_and_nothing_else() {
 	local api ops
 
-	cd "$prefix"
+	cd "$prefix" || exit
 	api=$(declared include/kpool.h include/kpool-loop.h include/kpool/*.h)
 	ops=$(declared include/kpool-ops.h)
 	expect_eq "$api" "$(exported -D lib/libkpool.so)"
@@ -82,7 +83,7 @@ every_call_has_a_manual_page_that_formats_cleanly() {
 	for name in kpoolctl kpool.conf kpool kpool_execute kpool_config; do
 		MANWIDTH=80 man --warnings -M "$prefix/share/man" "$name" >page 2>warnings
 		expect_eq '' "$(<warnings)"
-		expect_match "NAME +$name - " "$(tr -d '\n' <page)"
+		expect_match "NAME +$name +- " "$(tr -d '\n' <page)"
 	done
 }
 

@@ -193,7 +193,8 @@ static int __init storm_init(void)
 	for (i = 0; i <= THREADS; i++) {
 		prandom_seed_state(&sources[i].dice, (u64)seed << 8 | i);
 		for (j = 0; j < SLOTS; j++)
-			sources[i].slots[j].task = (struct kpool_task){ .run = slot_run, .done = slot_done };
+			sources[i].slots[j].task = (struct kpool_task){ .run = slot_run,
+									.done = slot_done };
 	}
 	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	hrtimer_start(&timer, 0, HRTIMER_MODE_REL);

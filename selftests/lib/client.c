@@ -66,7 +66,7 @@ int client_attach(struct client *client, int ring_flags, const char *pool)
 	struct kpool_ioc_bind arg = { .size = sizeof(arg) };
 
 	client_open(client, ring_flags);
-	strncpy(arg.name, pool, sizeof(arg.name) - 1);
+	snprintf(arg.name, sizeof(arg.name), "%s", pool);
 	memcpy(client->pool, arg.name, sizeof(arg.name));
 	return control(client, KPOOL_IOC_ATTACH, &arg);
 }

@@ -37,6 +37,11 @@ long setting(const char *name, long otherwise)
 	return value;
 }
 
+int scaled(int count)
+{
+	return access("/sys/kernel/debug/failslab", F_OK) ? count : count / 20;
+}
+
 int64_t now(void)
 {
 	struct timespec time;

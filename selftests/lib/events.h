@@ -26,6 +26,8 @@ _Noreturn __printf(1, 2) void die(const char *format, ...);
 
 /* The number in the environment variable @name, if it is set. */
 long setting(const char *name, long otherwise);
+/* @count, or a twentieth of it on an instrumented kernel. */
+int scaled(int count);
 
 int64_t now(void);
 /* Gives something that must not happen the time to. Never a way to wait for what must. */

@@ -169,7 +169,8 @@ static long audit(void)
 
 	for (int i = 0; i < storm.tasks; i++) {
 		const struct entry *entry = &storm.ledger[i];
-		bool may_refuse = entry->answer == -ESHUTDOWN || (entry->answer == -EBUSY && aborts);
+		bool may_refuse = entry->answer == -ESHUTDOWN ||
+				  (entry->answer == -EBUSY && aborts);
 
 		if (!ended_exactly_once(entry) || (entry->answer && !may_refuse))
 			blame(storm.seed, storm.ledger, i);
@@ -206,7 +207,8 @@ long storm_run(const struct storm *given)
 		readers[i] = actor_start(reader, NULL);
 	actors[STORM_SUBMITTERS] = actor_start(tuner, NULL);
 	for (int i = 0; i < STORM_SUBMITTERS; i++)
-		actors[i] = actor_start(submitter, &storm.ledger[storm.tasks / STORM_SUBMITTERS * i]);
+		actors[i] = actor_start(submitter,
+					&storm.ledger[storm.tasks / STORM_SUBMITTERS * i]);
 	for (int i = 0; i <= STORM_SUBMITTERS; i++)
 		actor_join(actors[i]);
 	terminate(storm.pool);

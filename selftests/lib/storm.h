@@ -27,9 +27,9 @@ struct storm {
 };
 
 /* Ends with the pool terminated and audited. Returns how many tasks it accepted. */
-long storm_run(const struct storm *storm);
+long storm_run(const struct storm *given);
 /* For a storm whose process may have died at any point. */
-void storm_audit_wreck(const struct storm *storm);
+void storm_audit_wreck(const struct storm *wreck);
 
 /* Two choices for midway. */
 void storm_shut_down(void);

@@ -262,7 +262,7 @@ TEST_F(unbound, bad_names)
 {
 	struct client *client = &self->client;
 
-	for (const char *character = "./@% \n\033\377"; *character; character++)
+	for (const char *character = "./@ %\n\033\377"; *character; character++)
 		EXPECT_EQ(-EILSEQ, try_name(client, *character, 1));
 	EXPECT_EQ(-ENAMETOOLONG, try_name(client, 'a', KPOOL_NAME_MAX + 1));
 	EXPECT_EQ(-ENAMETOOLONG, try_name(client, 'a', KPOOL_NAME_SIZE));

@@ -130,7 +130,7 @@ TEST_F(lent, a_step_out_of_order_is_refused)
 
 static int step_latest(void *arg)
 {
-	FIXTURE_DATA(lent) *self = arg;
+	struct _test_data_lent *self = arg;
 
 	return step(self, self->duty.id, KPOOL_STEP_NEXT);
 }

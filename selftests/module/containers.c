@@ -42,7 +42,8 @@ static void tenant(const void *ring_flags)
 		else if (!strcmp(order, "queue") && outcome(&client, nop_op(1)))
 			die("a nop failed");
 		else if (!strcmp(order, "copy") &&
-			 outcome(&client, copy_op(1, memory_file("", COPIED), memory_file("", 0), NULL)))
+			 outcome(&client,
+				 copy_op(1, memory_file("", COPIED), memory_file("", 0), NULL)))
 			die("the copy failed");
 		say(STDOUT_FILENO, client.pool);
 	}
@@ -74,12 +75,11 @@ FIXTURE_SETUP(container)
 }
 
 /* The way in which a container is removed, from whatever state the test left it in. */
-FIXTURE_TEARDOWN(container)
+FIXTURE_TEARDOWN_PARENT(container)
 {
 	set("cgroup.kill", "1");
-	child_join(&self->tenant);
 	AWAIT(!rmdir(GROUP));
-	AWAIT(!pool_exists(self->pool));
+	await_kpool_unused();
 }
 
 static void order(FIXTURE_DATA(container) * self, const char *what)

@@ -130,7 +130,10 @@ static void run_cat_keeping_all(struct client *client)
 	run_cat(client);
 }
 
-FIXTURE(raw){};
+FIXTURE(raw)
+{
+	char nothing;
+};
 
 FIXTURE_VARIANT(raw)
 {
@@ -267,7 +270,10 @@ static void call_exit(struct client *client)
 	exit(0);
 }
 
-FIXTURE(library){};
+FIXTURE(library)
+{
+	char nothing;
+};
 
 FIXTURE_SETUP(library)
 {

@@ -270,7 +270,10 @@ TEST_F(sysfs, a_name_is_never_reused_and_an_open_file_holds_no_pool)
 	EXPECT_EQ(-EPERM, STORE("reject", "discard"));
 }
 
-FIXTURE(parameters){};
+FIXTURE(parameters)
+{
+	char nothing;
+};
 
 FIXTURE_SETUP(parameters)
 {

@@ -4,7 +4,7 @@
 #include "suite.h"
 
 #define FLOODERS 16
-#define FLOOD 100000
+#define FLOOD (scaled(100000) / FLOODERS * FLOODERS)
 
 POOL_FIXTURE(alerts);
 

@@ -30,12 +30,14 @@ enum fate {
 	NR_FATES
 };
 
-static struct storm storm;
-static struct shared {
+struct shared {
 	atomic_long accepted;
 	atomic_bool midway;
 	struct entry ledger[];
-} *shared;
+};
+
+static struct shared *shared;
+static struct storm storm;
 static enum fate fate;
 
 static void use_inherited_pool(const void *unused)

@@ -2,6 +2,7 @@
 /* What an interrupt does to a task, with and without a signal. */
 #include <signal.h>
 
+#include "observed.h"
 #include "suite.h"
 
 POOL_FIXTURE(interrupt);
@@ -141,6 +142,7 @@ static struct kpool *pool_with_signal(int signal)
 
 	if (pipe(ends))
 		die("pipe: %m");
+	config.name = "signal";
 	config.interrupt_signal = signal;
 	return create(&config);
 }
@@ -197,11 +199,14 @@ TEST_F(interrupt, the_signal_never_reaches_the_workers_next_task)
 TEST_F(interrupt, without_a_signal_the_wait_times_out_and_the_stuck_task_is_found)
 {
 	struct kpool *pool = pool_with_signal(0);
-	struct probe *task = start(pool, doing(read_the_pipe, NULL));
+	struct probe *task = start(pool, labelled(doing(read_the_pipe, NULL), "reader"));
+	struct kpool_worker worker;
 
 	ASSERT_EQ(0, kpool_shutdown_now(pool, NULL));
 	EXPECT_EQ(-ETIMEDOUT, kpool_await_termination(pool, 100 * MS));
-	EXPECT_EQ(1, stats(pool).running);
+	ASSERT_EQ(1, kpool_get_workers(pool, 0, &worker, 1));
+	EXPECT_STREQ("reader", worker.label);
+	EXPECT_EQ(task->run_tid, worker.tid);
 	EXPECT_EQ(-EINPROGRESS, kpool_cancel(pool, &task->task, false));
 	ASSERT_EQ(1, write(ends[1], "", 1));
 	EXPECT_EQ(0, finish(task));

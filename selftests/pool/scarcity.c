@@ -12,21 +12,37 @@ static bool fails(void)
 }
 
 /* The linker sends the library's calls here; see build.mk. */
-#define WRAP(type, name, failure, parameters, ...)                           \
-	type real_##name parameters __asm__("__real_" #name);                \
-	type wrapped_##name parameters __asm__("__wrap_" #name);             \
-	type wrapped_##name parameters                                       \
-	{                                                                    \
-		return fails() ? (failure) : real_##name(__VA_ARGS__);       \
-	}
+typeof(malloc) __real_malloc;
+typeof(calloc) __real_calloc;
+typeof(aligned_alloc) __real_aligned_alloc;
+typeof(reallocarray) __real_reallocarray;
+typeof(pthread_create) __real_pthread_create;
 
-WRAP(void *, malloc, NULL, (size_t size), size)
-WRAP(void *, calloc, NULL, (size_t count, size_t size), count, size)
-WRAP(void *, aligned_alloc, NULL, (size_t alignment, size_t size), alignment, size)
-WRAP(void *, reallocarray, NULL, (void *old, size_t count, size_t size), old, count, size)
-WRAP(int, pthread_create, EAGAIN,
-     (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *arg), thread, how,
-     run, arg)
+void *__wrap_malloc(size_t size)
+{
+	return fails() ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	return fails() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+	return fails() ? NULL : __real_aligned_alloc(alignment, size);
+}
+
+void *__wrap_reallocarray(void *old, size_t count, size_t size)
+{
+	return fails() ? NULL : __real_reallocarray(old, count, size);
+}
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
+			  void *arg)
+{
+	return fails() ? EAGAIN : __real_pthread_create(thread, how, run, arg);
+}
 
 static atomic_int ended;
 

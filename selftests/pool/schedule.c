@@ -133,8 +133,7 @@ TEST_F(schedule, too_many_timers_are_refused_until_one_is_cancelled)
 
 TEST_F(schedule, cancelled_timers_do_not_pile_up)
 {
-	/* In the kernel each costs system calls, which emulation makes slow. */
-	int count = engine_under_test() == KPOOL_ENGINE_KERNEL ? 2000 : 100000;
+	int count = scaled(100000);
 	struct kpool *pool = make_pool(1, 1, 8);
 	struct probe *task = probe();
 	size_t before;

@@ -184,9 +184,9 @@ static const struct workload *find_workload(const char *name)
 
 static const struct contestant *find_contestant(const char *name)
 {
-	const struct contestant *lists[] = { kpool_contestants, c_peers, cxx_peers };
+	const struct contestant *lists[] = { kpool_contestants, c_peers, cxx_peers, NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+	for (size_t i = 0; lists[i]; i++) {
 		for (const struct contestant *entry = lists[i]; entry->name; entry++) {
 			if (!strcmp(entry->name, name))
 				return entry;

@@ -68,7 +68,9 @@ static void open_ring(void)
 	};
 	unsigned int limits[] = { options.workers, options.workers };
 
-	must(io_uring_queue_init(32, &ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN), "io_uring_queue_init");
+	must(io_uring_queue_init(32, &ring,
+				 IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN),
+	     "io_uring_queue_init");
 	must(io_uring_register_iowq_max_workers(&ring, limits), "io-wq's limits");
 	if (is("io-wq"))
 		return;
@@ -153,7 +155,8 @@ static void digest_by_af_alg(int fd, unsigned char *digest)
 		long left = sys(splice(fd, &done, ends[1], NULL, CHUNK, 0), "splice");
 
 		while (left)
-			left -= sys(splice(ends[0], NULL, hash, NULL, left, SPLICE_F_MORE), "splice");
+			left -= sys(splice(ends[0], NULL, hash, NULL, left, SPLICE_F_MORE),
+				    "splice");
 	}
 	sys(read(hash, digest, 32), "read");
 }

@@ -14,7 +14,7 @@
 #include "bench.h"
 #include "contestant.h"
 
-static GThreadPool *glib_pool;
+static struct _GThreadPool *glib_pool;
 
 static void glib_run(void *data, void *unused)
 {

@@ -26,7 +26,7 @@ cached() (
 	"$top/tools/setup" kernel
 	rm -rf "$dir"
 	mkdir "$dir"
-	cd "$dir"
+	cd "$dir" || exit
 	"$@" >&2
 	rm -rf .apt
 	echo "$version" >.stamp

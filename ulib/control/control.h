@@ -53,7 +53,7 @@ size_t control_answer(struct executor *ex, struct peer *peer, struct control_mes
 /* server.c */
 struct server;
 
-int server_open(struct local_pool *local, struct server **server, struct kpool_error *why);
+int server_open(struct local_pool *local, struct server **result, struct kpool_error *why);
 int server_start(struct server *server, struct host *host);
 void server_stir(struct server *server);
 void server_release(struct server *server);

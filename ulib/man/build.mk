@@ -4,9 +4,9 @@
 man-headers := $(wildcard ulib/include/*.h ulib/include/kpool/*.h)
 man-pages := $(addprefix $(O)/man/,kpoolctl.1 kpool.conf.5 kpool.7)
 
-# $(call to-man,NAME,SECTION) is a filter. The first line of a page asks man for tbl.
-to-man = { echo "'\\\" t"; lowdown -s -Tman --out-no-smarty -M title=$(1) -M section=$(2) \
-	-M date= -M source='kpool $(VERSION)' | sed '1d; s/\\fC/\\fB/g'; }
+# $(call to-man,NAME,SECTION) is a filter. Code is set in bold, and lines are left ragged.
+to-man = lowdown -s -Tman --out-no-smarty -M title=$(1) -M section=$(2) -M source=kpool | \
+	sed 's/\\fC/\\fB/g; s/^\.TH.*/&\n.nr HY 0\n.ds AD l\n.ad l/'
 
 .PHONY: man install-man
 man: $(man-pages) $(O)/man/calls
@@ -18,10 +18,9 @@ $(O)/man/kpool.conf.5: docs/configuration-file.md
 $(O)/man/kpool.7: summary := a bounded, tunable executor for programs and kernel modules
 $(O)/man/kpool.7: docs/library.md docs/settings.md docs/operating.md
 
-$(man-pages):
+$(man-pages): ulib/man/page.awk
 	$(call say,MAN)
-	@{ printf '# NAME\n\n%s - %s\n' $(basename $(@F)) '$(summary)'; \
-	   sed -sE '1s/^# (.*)/\n# \U\1/; s/\[([^]]*)\]\([^)]*\)/\1/g' $^; } | \
+	@awk -v name=$(basename $(@F)) -v summary='$(summary)' -f $^ | \
 		$(call to-man,$(basename $(@F)),$(subst .,,$(suffix $@))) >$@
 
 $(O)/man/calls: ulib/man/calls.awk $(man-headers)

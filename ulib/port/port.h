@@ -16,7 +16,7 @@
 
 #define PORT_ENGINE KPOOL_ENGINE_EMBEDDED
 #define PORT_MAX_NESTING 128
-#define PORT_EXPORT(symbol) extern typeof(symbol)(symbol)
+#define PORT_EXPORT(symbol) _Static_assert(1, #symbol " is exported by its declaration")
 
 #define mem_alloc(size) malloc(size)
 #define mem_zalloc(size, may_sleep) calloc(1, size)

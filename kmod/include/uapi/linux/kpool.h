@@ -117,7 +117,7 @@ struct kpool_error {
 /*
  * One moment of a pool's life. No counter ever falls, and always
  *
- *	accepted = delayed + queued + starting + running + ended
+ *	accepted = delayed + queued + starting + running + ended, where
  *	ended = completed + caller_ran + discarded + cancelled + expired + removed
  *
  * Each run of a periodic task is accepted, and ends, on its own.

@@ -4,8 +4,8 @@
  * decision and carry out the duty that comes back: this layer is the only one
  * that calls a task's or a hook's code.
  */
-#ifndef KPOOL_API_POOL_H
-#define KPOOL_API_POOL_H
+#ifndef KPOOL_API_H
+#define KPOOL_API_H
 
 #include "core/deadline.h"
 #include "core/executor.h"

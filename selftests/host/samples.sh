@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# The documents' code compiles and their links lead somewhere. deb.sh builds the sample module.
+# shellcheck disable=SC2317 # the cases are called by name
+# shellcheck source=selftests/lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+
+# extract LANGUAGE: writes each sample to PAGE-LINE.LANGUAGE.
+extract() {
+	awk -v language="$1" '
+		/^```$/ { file = "" }
+		file { print >file }
+		$0 == "```" language { file = FILENAME "-" FNR "." language; sub(/.*\//, "", file) }
+	' "$KPOOL_TOP"/README.md "$KPOOL_TOP"/docs/*.md
+}
+
+every_c_sample_compiles() {
+	local sample
+
+	extract c
+	rm modules.md-*.c
+	for sample in *.c; do
+		cc -D_GNU_SOURCE -Wall -Werror -I"$KPOOL_TOP"/{ulib/include,selftests/lib} \
+			-isystem "$("$KPOOL_TOP/tools/kernel" source)/tools/testing/selftests" -c "$sample"
+	done
+}
+
+the_readmes_sample_is_the_example_that_the_tests_run() {
+	extract c
+	diff <(grep . README.md-*.c) <(sed 1d "$KPOOL_TOP/ulib/examples/hello.c" | grep .)
+}
+
+every_configuration_file_is_accepted() {
+	local sample
+
+	extract ini
+	for sample in *.ini "$KPOOL_TOP/tools/packaging/kpool.conf"; do
+		"$KPOOL_BUILD/kpoolctl" apply --dry-run "$sample"
+	done
+}
+
+every_link_leads_to_a_file() {
+	local page link
+
+	for page in "$KPOOL_TOP"/README.md "$KPOOL_TOP"/docs/*.md; do
+		while read -r link; do
+			[[ -f ${page%/*}/$link ]] || fail "$page links to $link"
+		done < <(grep -oP '\]\(\K[^)#]+' "$page")
+	done
+}
+
+tap_run every_c_sample_compiles the_readmes_sample_is_the_example_that_the_tests_run \
+	every_configuration_file_is_accepted every_link_leads_to_a_file
