@@ -50,6 +50,7 @@ static void run(struct thread_body *body)
 	if (thread->instance->creator.process)
 		set_freezable();
 	pool_work(thread->spawn);
+	cgroup_go_home(thread->instance);
 	queue_work(kpool_wq, &thread->join);
 }
 

@@ -79,22 +79,30 @@ static void make_freezer_recount(struct instance *instance)
 	put_task_struct(creator);
 }
 
+/* Also before a kthread exits, since the freezer would not recount after that either. */
+int cgroup_go_home(struct instance *instance)
+{
+	struct task_struct *home;
+	int err;
+
+	rcu_read_lock();
+	home = rcu_dereference(current->real_parent);
+	home = instance->creator.process && !shares_cgroups(home) ? get_task_struct(home) : NULL;
+	rcu_read_unlock();
+	if (!home)
+		return 0;
+
+	err = move_beside(home, instance);
+	if (!err)
+		make_freezer_recount(instance);
+	return err;
+}
+
 /* A worker has patience exactly while it is in the creator's cgroups. */
 void cgroup_leave(struct instance *instance, struct worker *worker)
 {
-	struct task_struct *kthreadd;
-
-	if (!worker->patience)
-		return;
-
-	rcu_read_lock();
-	kthreadd = get_task_struct(rcu_dereference(current->real_parent));
-	rcu_read_unlock();
-	if (move_beside(kthreadd, instance))
-		return;
-
-	worker->patience = 0;
-	make_freezer_recount(instance);
+	if (worker->patience && !cgroup_go_home(instance))
+		worker->patience = 0;
 }
 
 /* Returns 0 when in place, -EAGAIN during a freeze, or why the job must not run. */

@@ -27,6 +27,7 @@ void operation_put(const struct kpool_operation *operation);
 /* cgroup.c */
 int cgroup_join(struct instance *instance, struct worker *worker);
 void cgroup_leave(struct instance *instance, struct worker *worker);
+int cgroup_go_home(struct instance *instance);
 
 extern const struct kpool_operation nop_operation, sleep_operation, fsync_operation;
 extern const struct kpool_operation digest_operation, copy_operation;

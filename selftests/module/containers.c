@@ -152,6 +152,16 @@ TEST_F(container, it_can_be_paused_and_resumed_whatever_its_kthreads_do)
 	AWAIT(strchr(read_text(GROUP "/cgroup.threads"), '\n'));
 }
 
+TEST_F(container, it_can_be_paused_just_before_a_kthread_retires)
+{
+	order(self, "nothing");
+	ASSERT_EQ(0, write_text(POOL_FILE(self->pool, "keep_alive_ms"), "80"));
+	ASSERT_EQ(0, write_text(POOL_FILE(self->pool, "core_timeout"), "1"));
+	order(self, "queue");
+	set("cgroup.freeze", "1");
+	AWAIT(figure("cgroup.events", "frozen"));
+}
+
 TEST_F(container, it_can_be_removed_while_it_is_paused)
 {
 	order(self, "hash");
