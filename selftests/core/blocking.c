@@ -70,6 +70,21 @@ TEST(eight_sleeping_tasks_get_eight_workers_and_then_the_sampling_stops)
 	EXPECT_EQ(KPOOL_FOREVER, stage.ex.armed);
 }
 
+TEST(short_sleeps_get_stand_ins_in_advance_and_only_while_they_last)
+{
+	fill(2, 64, 100);
+	set_state(0, 'S');
+	set_state(1, 'S');
+	pass(250 * NSEC_PER_USEC);
+	EXPECT_EQ(4, stage.ex.limit);
+	step(0, false);
+	step(1, false);
+	pass(250 * NSEC_PER_USEC);
+	EXPECT_EQ(6, stage.ex.limit);
+	pass(20 * MS);
+	EXPECT_EQ(4, stage.ex.limit);
+}
+
 TEST(growth_stops_at_the_maximum)
 {
 	fill(2, 5, 100);

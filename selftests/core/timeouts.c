@@ -4,13 +4,33 @@
 
 static struct kpool_task a, b, c;
 
-TEST(a_pool_without_a_name_or_a_timeout_reads_no_clock)
+/* Each of these tasks is submitted by the one before it, so standing back gains nothing. */
+TEST(a_worker_seldom_stands_back_for_a_stream_that_does_not_come)
+{
+	unsigned int pauses = 0;
+
+	set_stage(sized(1, 1, 8));
+	submit(&a);
+	for (int i = 0; i < 4096; i++) {
+		unsigned long long reads = stage.clock_reads;
+
+		submit(i % 2 ? &a : &b);
+		ASSERT_NE(NULL, step(0, false));
+		pauses += stage.clock_reads != reads;
+	}
+	EXPECT_LT(0, pauses);
+	EXPECT_GT(16, pauses);
+}
+
+TEST(a_pool_without_a_name_or_a_timeout_reads_no_clock_for_its_tasks)
 {
 	set_stage(sized(1, 1, 8));
 	submit(&a);
 	submit(&b);
+	submit(&c);
+	EXPECT_EQ(2, stats().queued);
 	EXPECT_EQ(&b, step(0, false));
-	EXPECT_EQ(NULL, step(0, false));
+	EXPECT_EQ(&c, step(0, false));
 	EXPECT_EQ(2, stats().completed);
 	EXPECT_EQ(0, stage.clock_reads);
 	EXPECT_EQ(KPOOL_FOREVER, stage.ex.armed);

@@ -180,7 +180,7 @@ void launch(struct client *client, struct kpool_ioc_submit arg)
 static void note_result(struct client *client, uint64_t tag, int result)
 {
 	if (tag >= NR_TAGS || client->arrived[tag])
-		die("a stray result of %d for task %lu", result, tag);
+		die("a stray result of %d for task %ju", result, tag);
 	client->arrived[tag] = true;
 	client->results[tag] = result;
 }

@@ -8,7 +8,10 @@ static atomic_int countdown;
 
 static bool fails(void)
 {
-	return atomic_fetch_sub(&countdown, 1) == 1;
+	if (atomic_fetch_sub(&countdown, 1) != 1)
+		return false;
+	errno = ENOMEM;
+	return true;
 }
 
 /* The linker sends the library's calls here; see build.mk. */
