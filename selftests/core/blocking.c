@@ -77,8 +77,10 @@ TEST(short_sleeps_get_stand_ins_in_advance_and_only_while_they_last)
 	set_state(1, 'S');
 	pass(250 * NSEC_PER_USEC);
 	EXPECT_EQ(4, stage.ex.limit);
-	step(0, false);
-	step(1, false);
+	for (unsigned int i = 0; i < 2; i++) {
+		step(i, false);
+		set_state(i, 'S');
+	}
 	pass(250 * NSEC_PER_USEC);
 	EXPECT_EQ(6, stage.ex.limit);
 	pass(20 * MS);
