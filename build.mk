@@ -17,7 +17,7 @@ KPOOL_LDFLAGS := -pthread $(sanitize-$(SANITIZE)) $(if $(filter gcov,$(SANITIZE)
 KPOOL_LIBS = $(O)/libkpool-ops.a $(O)/libkpool.a
 KPOOL_LDLIBS := -Wl,--as-needed -luring -lcrypto
 
-say = @printf '  %-7s %s\n' $(1) $@; mkdir -p $(@D)
+say = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n' $(1) $@;) mkdir -p $(@D)
 
 # $(link) is the recipe of a program; its own libraries go in a target-specific LIBS.
 define link

@@ -56,7 +56,6 @@ static void interrupt(struct executor *ex, struct runner *runner)
 	if (!instance->creator.lends_threads)
 		thread_interrupt(runner->thread);
 	WRITE_ONCE(instance->interrupts, instance->interrupts + 1);
-	wake_up_all(&instance->stirred);
 }
 
 static const struct executor_ops executor_ops = {

@@ -77,8 +77,11 @@ static inline void instance_put(struct instance *instance)
 	put_device(&instance->dev);
 }
 
-/* kthread.c */
+/* cgroup.c */
 void kthread_take_place(struct instance *instance);
+int cgroup_join(struct instance *instance, struct worker *worker);
+void cgroup_leave(struct instance *instance, struct worker *worker);
+int cgroup_go_home(struct instance *instance);
 
 /* sysfs.c */
 int sysfs_publish(struct instance *instance);

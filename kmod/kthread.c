@@ -4,7 +4,6 @@
 #include <linux/kthread.h>
 
 #include "instance.h"
-#include "ops/ops.h"
 
 struct pool_kthread {
 	struct thread_body body;
@@ -13,21 +12,6 @@ struct pool_kthread {
 	struct task_struct *task;
 	struct work_struct join;
 };
-
-/* Within what the calling kthread's cpuset allows, which is what it has after joining one. */
-void kthread_take_place(struct instance *instance)
-{
-	cpumask_var_t cpus;
-
-	set_user_nice(current, instance->nice);
-	if (cpumask_subset(current->cpus_ptr, &instance->cpus) ||
-	    !alloc_cpumask_var(&cpus, GFP_KERNEL))
-		return;
-
-	if (cpumask_and(cpus, current->cpus_ptr, &instance->cpus))
-		set_cpus_allowed_ptr(current, cpus);
-	free_cpumask_var(cpus);
-}
 
 /* A thread that has said goodbye is still in the module's text until it is joined. */
 static void join(struct work_struct *work)
@@ -49,7 +33,7 @@ static void run(struct thread_body *body)
 	/* A module's task may hold locks across a sleep; an operation may not. */
 	if (thread->instance->creator.process)
 		set_freezable();
-	pool_work(thread->spawn);
+	pool_work(thread->spawn, false);
 	cgroup_go_home(thread->instance);
 	queue_work(kpool_wq, &thread->join);
 }

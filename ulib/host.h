@@ -80,7 +80,7 @@ void registry_remove(struct host *host);
 /* engine/embedded.c */
 int embedded_create(const struct blueprint *plan, struct host **host, struct kpool_error *why);
 
-/* engine/kernel.c. kernel_create() takes over @fd. */
+/* engine/connect.c. kernel_create() takes over @fd. */
 int kernel_open_device(void);
 int kernel_create(int fd, const struct blueprint *plan, struct host **host,
 		  struct kpool_error *why);

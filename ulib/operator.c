@@ -2,7 +2,6 @@
 /* Finding and reaching the pools of other programs and of modules, on either engine. */
 #include <dirent.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "control/control.h"
 #include "core/config.h"

@@ -125,14 +125,20 @@ static void name_thread(const struct kpool *pool, const char *prefix)
 /*
  * A worker must not take after whichever submitter happened to start it. It
  * copies the service thread, which also follows a later taskset or renice.
+ * Returns false if it has been left with a worse priority, which it may not undo.
  */
-static void take_after_service(struct host *host)
+static bool take_after_service(struct host *host)
 {
 	pid_t service = READ_ONCE(host->service_tid);
 	struct cpu_mask mask;
+	struct sched_param priority;
 	sigset_t interrupt;
+	bool demoted;
 
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, service));
+	demoted = setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, service)) &&
+		  errno == EACCES;
+	if (!sched_getparam(service, &priority))
+		sched_setscheduler(0, sched_getscheduler(service), &priority);
 	if (!sched_getaffinity(service, sizeof(mask), mask.sets))
 		sched_setaffinity(0, sizeof(mask), mask.sets);
 	if (host->signal) {
@@ -140,6 +146,7 @@ static void take_after_service(struct host *host)
 		sigaddset(&interrupt, host->signal);
 		pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
 	}
+	return !demoted;
 }
 
 static void leave_worker(struct host **host)
@@ -155,8 +162,7 @@ static void *worker_main(void *arg)
 
 	thread_become_worker(host->signal);
 	name_thread(host->pool, "kpool/");
-	take_after_service(host);
-	pool_work(spawn);
+	pool_work(spawn, !take_after_service(host));
 	return NULL;
 }
 

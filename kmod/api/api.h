@@ -103,7 +103,7 @@ bool frame_has_task(const struct kpool_task *task);
 /* run.c */
 void pool_perform(struct kpool *pool, struct runner *claim, bool nested);
 int pool_spawn(struct kpool *pool, struct runner *claim);
-void pool_work(struct spawn *spawn);
+void pool_work(struct spawn *spawn, bool unfit);
 bool pool_serve(struct kpool *pool, unsigned int kinds);
 void pool_start_ordered(struct kpool *pool);
 

@@ -167,8 +167,11 @@ static int start_shift(struct shift *shift, struct kpool *pool)
 	return ret;
 }
 
-/* The life of a worker's thread. The host keeps the pool's memory until it has exited. */
-void pool_work(struct spawn *spawn)
+/*
+ * The life of a worker's thread. The host keeps the pool's memory until it has exited.
+ * A thread that is @unfit to stay does its first task, if any, and is then replaced.
+ */
+void pool_work(struct spawn *spawn, bool unfit)
 {
 	struct shift shift __cleanup(leave_shift) = { .spawn = spawn };
 	struct kpool *pool = spawn->pool;
@@ -187,7 +190,7 @@ void pool_work(struct spawn *spawn)
 			repeat = perform(&shift.frame, duty);
 		else
 			host_worker_idle(pool, &shift.worker);
-		if (unlikely(pool->orphaned))
+		if (unlikely(pool->orphaned || unfit))
 			break;
 		cond_resched();
 		duty = pool->engine->worker_next(pool, &shift.worker, repeat);

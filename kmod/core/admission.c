@@ -173,7 +173,7 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 {
 	struct waiter waiter = { .thread = thread_self() };
 	s64 since = clock_now();
-	s64 give_up = time_limit(since, sub->patience);
+	s64 give_up = time_limit(since, sub->slice);
 	int ret = -EINPROGRESS;
 
 	list_add_tail(&waiter.node, &ex->blocked);

@@ -33,7 +33,7 @@ static struct kpool_event *log_event(struct executor *ex, enum kpool_event_kind 
 static void publish(struct executor *ex, const struct kpool_event *event)
 {
 	trace_kpool_alert(ex->name, event);
-	ex->ops->stir(ex);
+	ex->news = true;
 }
 
 void alert_setting(struct executor *ex, enum kpool_key key, s64 old,

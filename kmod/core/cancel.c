@@ -115,9 +115,12 @@ int exec_cancel(struct executor *ex, struct kpool_task *task, unsigned int flags
 	if (!task) {
 		ret = reclaim_next(ex, flags, claim);
 	} else {
-		if (!(flags & (KPOOL_CANCEL_KEEP | KPOOL_CANCEL_RUN)))
+		bool waits = READ_ONCE(task->priv.waits_in) == ex;
+
+		if (!(flags & (KPOOL_CANCEL_KEEP | KPOOL_CANCEL_RUN)) &&
+		    !(waits && (flags & EXEC_CANCEL_DEFER)))
 			ret = cancel_begun(ex, task, flags);
-		if (READ_ONCE(task->priv.waits_in) == ex)
+		if (waits)
 			ret = cancel_waiting(ex, task, flags, claim);
 	}
 	exec_unlock(ex);

@@ -55,6 +55,8 @@ static int check_fixed(const struct kpool_config *config, struct kpool_error *wh
 	    (hooks->before || hooks->after || hooks->worker_start || hooks->worker_stop))
 		return explain(why, -EINVAL,
 			       "kthreads cannot call a program's task or worker hooks");
+	if (hooks && (hooks->reserved[0] || hooks->reserved[1] || hooks->reserved[2]))
+		return explain(why, -EINVAL, "a hook is set that this version does not know");
 	return config->name ? check_name(config->name, why) : 0;
 }
 
@@ -65,7 +67,7 @@ static void default_sizes(struct kpool_config *config)
 	if (config->core_size != KPOOL_DEFAULT_SIZE && config->max_size != KPOOL_DEFAULT_SIZE)
 		return;
 
-	cpus = usable_cpus();
+	cpus = usable_cpus(config);
 	if (config->core_size == KPOOL_DEFAULT_SIZE)
 		config->core_size = min(cpus, config->max_size);
 	if (config->max_size == KPOOL_DEFAULT_SIZE)
@@ -106,7 +108,7 @@ static int shape(struct kpool_config *config, unsigned int core_size, unsigned i
 
 int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned int workers)
 {
-	unsigned int n = workers ? workers : usable_cpus();
+	unsigned int n = workers ? workers : usable_cpus(config);
 
 	if (n > KPOOL_MAX_WORKERS / 4)
 		return -EINVAL;

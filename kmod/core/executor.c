@@ -51,7 +51,7 @@ int exec_init(struct executor *ex, const struct blueprint *plan, const char *nam
 	INIT_LIST_HEAD(&ex->runners);
 	INIT_LIST_HEAD(&ex->workers);
 	INIT_LIST_HEAD(&ex->blocked);
-	INIT_LIST_HEAD(&ex->watchers);
+	INIT_LIST_HEAD(&ex->waiters);
 
 	ex->ops = ops;
 	ex->name = name;

@@ -55,7 +55,7 @@ struct worker {
 struct executor_ops {
 	/* Call exec_tick() at @when, which is earlier than any pending request. */
 	void (*arm)(struct executor *ex, s64 when);
-	/* There is a new kind of chore, a new state or a new event. */
+	/* There is a new kind of chore, or news. At most once in a hold of the locks. */
 	void (*stir)(struct executor *ex);
 	/* Repeated, ever more slowly, for as long as the interrupted task runs. */
 	void (*interrupt)(struct executor *ex, struct runner *runner);
@@ -117,7 +117,7 @@ struct executor {
 	struct list_head ending;
 
 	struct list_head blocked; /* submitters, the longest waiting first */
-	struct list_head watchers; /* other waiters */
+	struct list_head waiters; /* for idleness, a task, or workers to start */
 	unsigned int nr_pins;
 
 	s64 armed; /* when exec_tick() will be called; also read without the locks */
@@ -130,6 +130,7 @@ struct executor {
 	s64 retry_gap;
 	bool saturated; /* a submit found no room since the last sample */
 	bool reclaiming; /* the caller of shutdown_now is emptying the queue */
+	bool news; /* a state, an event or an interrupt that the host has yet to hear of */
 	bool announcing;
 	unsigned int unannounced;
 	unsigned int chores; /* KPOOL_DUTY_BIT()s; also read without the locks */
@@ -163,14 +164,17 @@ struct blueprint {
 
 struct submission {
 	unsigned int flags; /* KPOOL_SUBMIT_* and EXEC_SUBMIT_* */
-	s64 patience;
+	s64 slice; /* if not 0, blocking gives -EINTR after this long */
 	s64 waited;
 };
 
-/* A task that has not begun ends as a chore, and exec_cancel() returns NONE. */
+/*
+ * A task that has not begun ends as a chore, and exec_cancel() returns NONE. Only for
+ * one that is never submitted twice, and so cannot both wait and run.
+ */
 #define EXEC_CANCEL_DEFER (1U << 16)
 
-/* With KPOOL_SHUTDOWN_NOW: whoever was reclaiming the queue is gone. */
+/* Whoever was reclaiming the queue has given up. */
 #define EXEC_SHUTDOWN_ABANDON (1U << 16)
 
 static inline enum kpool_state exec_state(const struct executor *ex)

@@ -114,11 +114,11 @@ void growth_settle(struct executor *ex)
  * The serial of the run in which @worker sleeps, or 0. One that waits for a lock
  * of the executor, or for a CPU, is not blocked.
  */
-u64 blocked_run(struct worker *worker)
+u64 blocked_run(struct worker *worker, bool often)
 {
 	u64 run = READ_ONCE(worker->inside);
 
-	if (!run || thread_runnable(READ_ONCE(worker->runner.thread)))
+	if (!run || thread_runnable(READ_ONCE(worker->runner.thread), often))
 		return 0;
 	return READ_ONCE(worker->inside) == run ? run : 0;
 }
@@ -135,7 +135,7 @@ static unsigned int sample_limit(struct executor *ex, unsigned int *blocked)
 
 	mutex_assert_held(&ex->main_lock);
 	list_for_each_entry(worker, &ex->workers, member) {
-		u64 run = blocked_run(worker);
+		u64 run = blocked_run(worker, true);
 
 		woken += worker->last_blocked && worker->last_blocked != run;
 		worker->last_blocked = run;

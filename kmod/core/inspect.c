@@ -87,7 +87,7 @@ static void read_worker(struct executor *ex, struct worker *worker, struct kpool
 
 	*view = (struct kpool_worker){
 		.tid = thread_id(READ_ONCE(runner->thread)),
-		.blocked = !!blocked_run(worker),
+		.blocked = !!blocked_run(worker, false),
 	};
 	spin_take(&ex->out.lock);
 	view->busy = runner->duty != KPOOL_DUTY_NONE;

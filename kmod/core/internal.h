@@ -179,7 +179,7 @@ int take_order(struct executor *ex, struct runner *claim);
 void spawn_failed(struct executor *ex, struct runner *claim);
 void growth_settle(struct executor *ex);
 void growth_reset_limit(struct executor *ex);
-u64 blocked_run(struct worker *worker); /* needs main_lock only */
+u64 blocked_run(struct worker *worker, bool often); /* needs main_lock only */
 void growth_sample(struct executor *ex); /* needs neither lock */
 
 /* duty.c */

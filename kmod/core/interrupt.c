@@ -9,6 +9,12 @@
 #define RESEND_MIN_NS NSEC_PER_MSEC
 #define RESEND_MAX_NS (256 * NSEC_PER_MSEC)
 
+static void send_interrupt(struct executor *ex, struct runner *runner)
+{
+	ex->ops->interrupt(ex, runner);
+	ex->news = true;
+}
+
 /* A first task takes the flag with it when its worker starts. */
 void interrupt_runner(struct executor *ex, struct runner *runner)
 {
@@ -21,7 +27,7 @@ void interrupt_runner(struct executor *ex, struct runner *runner)
 	if (runner->duty != KPOOL_DUTY_RUN)
 		return;
 
-	ex->ops->interrupt(ex, runner);
+	send_interrupt(ex, runner);
 	ex->scan_gap = RESEND_MIN_NS;
 	ex->scan_at = min(ex->scan_at, deadline_after(ex->scan_gap));
 }
@@ -52,7 +58,7 @@ void scan_runners(struct executor *ex, s64 now)
 		if (runner->duty != KPOOL_DUTY_RUN)
 			continue;
 		if (runner->interrupted) {
-			ex->ops->interrupt(ex, runner);
+			send_interrupt(ex, runner);
 			ex->scan_at = min(ex->scan_at, now + ex->scan_gap);
 		}
 		if (run_deadline(ex, runner) <= now) {

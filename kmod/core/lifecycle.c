@@ -11,7 +11,7 @@ static void advance(struct executor *ex, enum kpool_state state)
 	trace_kpool_state(ex->name, state);
 	if (state == KPOOL_TERMINATED)
 		complete_all(&ex->terminated);
-	ex->ops->stir(ex);
+	ex->news = true;
 }
 
 /* Waiters count too: they have yet to take the locks on their way out. */
@@ -23,7 +23,7 @@ bool may_terminate(struct executor *ex)
 	if (state != KPOOL_SHUTDOWN && state != KPOOL_STOP)
 		return false;
 	return !worker_count(ex) && list_empty(&ex->workers) && is_idle(ex) && !ex->nr_pins &&
-	       !ex->reclaiming && list_empty(&ex->blocked) && list_empty(&ex->watchers);
+	       !ex->reclaiming && list_empty(&ex->blocked) && list_empty(&ex->waiters);
 }
 
 /* Whoever cannot take main_lock leaves this to exec_tick(). */

@@ -4,7 +4,7 @@
 
 static const struct {
 	enum kpool_priority priority;
-	unsigned int patience; /* turns that it lets higher priorities take */
+	unsigned int turns; /* that it lets higher priorities take */
 } classes[NR_PRIORITIES] = {
 	{ KPOOL_PRIORITY_LOW, 16 },
 	{ KPOOL_PRIORITY_NORMAL, 8 },
@@ -31,7 +31,7 @@ void queue_add(struct executor *ex, struct kpool_task *task)
 		heap_add(&ex->timers, task, time_add(task->priv.queued_at, timeout));
 }
 
-/* The highest priority that waits, unless a lower one has run out of patience. */
+/* The highest priority that waits, unless a lower one has let enough turns pass. */
 struct kpool_task *queue_next(struct executor *ex)
 {
 	struct kpool_task *next = NULL;
@@ -43,7 +43,7 @@ struct kpool_task *queue_next(struct executor *ex)
 
 		if (!head)
 			continue;
-		if (ex->passed_over[rank] >= classes[rank].patience)
+		if (ex->passed_over[rank] >= classes[rank].turns)
 			return head;
 		next = head;
 	}

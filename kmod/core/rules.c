@@ -59,3 +59,10 @@ int rules_check(const struct kpool_rules *rules, const struct kpool_values *inte
 	}
 	return err;
 }
+
+int kpool_check_rules(const struct kpool_info *info, const struct kpool_config *from,
+		      const struct kpool_config *to, struct kpool_error *why)
+{
+	return rules_check(&info->rules, &info->intended, from, to, why);
+}
+PORT_EXPORT(kpool_check_rules);

@@ -103,6 +103,12 @@ int kpool_config_set(struct kpool_config *config, enum kpool_key key, int64_t va
 }
 PORT_EXPORT(kpool_config_set);
 
+int64_t kpool_config_get(const struct kpool_config *config, enum kpool_key key)
+{
+	return kpool_key_name(key) ? config_get(config, key) : -ENOENT;
+}
+PORT_EXPORT(kpool_config_get);
+
 void config_to_values(const struct kpool_config *config, u64 fields, struct kpool_values *values)
 {
 	unsigned int key;

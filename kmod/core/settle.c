@@ -38,8 +38,10 @@ static void settle_service(struct executor *ex)
 
 	if (chores != ex->chores)
 		WRITE_ONCE(ex->chores, chores);
-	if (fresh)
+	if (fresh || ex->news) {
+		ex->news = false;
 		ex->ops->stir(ex);
+	}
 	if (when < ex->armed) {
 		WRITE_ONCE(ex->armed, when);
 		ex->ops->arm(ex, when);

@@ -31,7 +31,7 @@ void wake_waiters(struct executor *ex)
 		if (!waiter->woken && admission_may_unblock(ex))
 			wake(waiter);
 	}
-	list_for_each_entry(waiter, &ex->watchers, node) {
+	list_for_each_entry(waiter, &ex->waiters, node) {
 		if (!waiter->woken && wait_is_over(ex, waiter))
 			wake(waiter);
 	}
@@ -52,7 +52,7 @@ int exec_wait(struct executor *ex, enum kpool_wait what, const struct kpool_task
 
 	exec_lock(ex);
 	waiter.woken = wait_is_over(ex, &waiter);
-	list_add(&waiter.node, &ex->watchers);
+	list_add(&waiter.node, &ex->waiters);
 	while (!waiter.woken && !err)
 		err = exec_sleep(ex, deadline, interruptible);
 	list_del(&waiter.node);

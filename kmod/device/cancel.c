@@ -80,8 +80,12 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg)
 	}
 
 	loan = loan_new(client);
-	if (IS_ERR(loan))
+	if (IS_ERR(loan)) {
+		/* A reclaim that cannot go on leaves the rest to be cancelled as chores. */
+		if (!arg->tag && exec_state(client_exec(client)) == KPOOL_STOP)
+			exec_shutdown(client_exec(client), EXEC_SHUTDOWN_ABANDON, NULL);
 		return (int)PTR_ERR(loan);
+	}
 	if (arg->tag)
 		kind = cancel_tag(client, arg->tag, arg->flags, &loan->worker.runner);
 	else

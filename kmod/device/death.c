@@ -24,10 +24,10 @@ static void abandon(struct ticket *ticket)
 	if (ticket->cmd)
 		uring_post(ticket, -ECANCELED);
 	/* POSTING cannot be left to its task work, which a ring may defer for ever. */
-	if (ticket->state == TICKET_LIVE || ticket->state == TICKET_LENT)
-		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
-	else
+	if (ticket->state != TICKET_LIVE && ticket->state != TICKET_LENT)
 		ticket_close_locked(ticket);
+	else if (!ticket->client->owner) /* whose whole pool has been stopped */
+		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
 }
 
 /* Never waits for a worker: one may be stuck on a dead disk. */

@@ -80,7 +80,7 @@ int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_du
 
 int client_submit(struct client *client, struct kpool_ioc_submit *arg)
 {
-	struct submission sub = { arg->flags, arg->patience_ns, arg->waited_ns };
+	struct submission sub = { arg->flags, arg->slice_ns, arg->waited_ns };
 	struct ticket *ticket = ticket_new(client, arg);
 	int err;
 

@@ -4,6 +4,9 @@
 
 #include "client.h"
 
+/* A cancel visits them all without rescheduling. */
+#define MAX_TICKETS_A_TAG 1024
+
 const struct rhashtable_params tag_params = {
 	.key_len = sizeof_field(struct ticket, tag),
 	.key_offset = offsetof(struct ticket, tag),
@@ -120,7 +123,7 @@ struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *
 	if (!client->may_submit)
 		return ERR_PTR(-EPERM);
 	if ((arg->flags & ~(client->managed ? flags : 0)) || (client->managed && !arg->tag) ||
-	    arg->patience_ns < 0 || arg->waited_ns < 0)
+	    arg->slice_ns < 0 || arg->waited_ns < 0)
 		return ERR_PTR(-EINVAL);
 
 	ticket = kzalloc(struct_size(ticket, job, !client_lends(client)), GFP_KERNEL_ACCOUNT);
@@ -143,7 +146,7 @@ static int check_tag(struct client *client, u64 tag)
 {
 	struct rhlist_head *pos;
 	struct ticket *other;
-	int err = 0;
+	int count = 0, err = 0;
 
 	lockdep_assert_held(&client->lock);
 	rcu_read_lock();
@@ -152,9 +155,10 @@ static int check_tag(struct client *client, u64 tag)
 			err = -ECANCELED;
 		else if (other->state != TICKET_LENT && other->state != TICKET_DELIVERED)
 			err = -EALREADY;
+		count++;
 	}
 	rcu_read_unlock();
-	return err;
+	return !err && count >= MAX_TICKETS_A_TAG ? -EBUSY : err;
 }
 
 bool client_has_sealed(struct client *client, u64 tag)

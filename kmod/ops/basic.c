@@ -14,11 +14,6 @@ const struct kpool_operation nop_operation = {
 	.run = nop_run,
 };
 
-static int sleep_check(const struct kpool_op *op)
-{
-	return op->length > KPOOL_FOREVER ? -EINVAL : 0;
-}
-
 static int sleep_run(struct kpool_op_call *call)
 {
 	return kpool_op_sleep(call, (s64)call->op.length);
@@ -26,14 +21,8 @@ static int sleep_run(struct kpool_op_call *call)
 
 const struct kpool_operation sleep_operation = {
 	.opcode = KPOOL_OP_SLEEP,
-	.check = sleep_check,
 	.run = sleep_run,
 };
-
-static int fsync_check(const struct kpool_op *op)
-{
-	return op->arg & ~KPOOL_FSYNC_DATA ? -EINVAL : 0;
-}
 
 static int fsync_run(struct kpool_op_call *call)
 {
@@ -43,6 +32,5 @@ static int fsync_run(struct kpool_op_call *call)
 const struct kpool_operation fsync_operation = {
 	.opcode = KPOOL_OP_FSYNC,
 	.files = KPOOL_USES_FD,
-	.check = fsync_check,
 	.run = fsync_run,
 };

@@ -8,26 +8,6 @@
 /* One call holds off interrupts and, on some kernels, a filesystem freeze. */
 #define CHUNK SZ_4M
 
-static int copy_check(const struct kpool_op *op)
-{
-	return op->arg || op->offset > LLONG_MAX || op->offset_out > LLONG_MAX ? -EINVAL : 0;
-}
-
-/* Measured once: a copy to the end of its own file would otherwise never catch up. */
-static int measure(struct kpool_op_call *call)
-{
-	struct kpool_op *op = &call->op;
-	u64 size = i_size_read(file_inode(call->file));
-
-	op->length = op->offset < size ? min(op->length, size - op->offset) : 0;
-	if (file_inode(call->file) != file_inode(call->file_out))
-		return 0;
-	return op->offset < op->offset_out + op->length &&
-			       op->offset_out < op->offset + op->length ?
-		       -EINVAL :
-		       0;
-}
-
 static ssize_t copy_chunk(struct kpool_op_call *call, u64 copied)
 {
 	u64 to = call->op.offset_out + copied;
@@ -41,9 +21,11 @@ static ssize_t copy_chunk(struct kpool_op_call *call, u64 copied)
 
 static int copy_run(struct kpool_op_call *call)
 {
-	ssize_t ret = measure(call);
+	struct inode *from = file_inode(call->file);
+	s64 ret = copy_length(&call->op, i_size_read(from), from == file_inode(call->file_out));
 	u64 copied = 0;
 
+	call->op.length = max_t(s64, ret, 0);
 	while (ret >= 0 && copied < call->op.length) {
 		ret = kpool_op_yield(call) ?: copy_chunk(call, copied);
 		if (ret <= 0)
@@ -58,6 +40,5 @@ static int copy_run(struct kpool_op_call *call)
 const struct kpool_operation copy_operation = {
 	.opcode = KPOOL_OP_COPY,
 	.files = KPOOL_READS_FD | KPOOL_WRITES_FD_OUT,
-	.check = copy_check,
 	.run = copy_run,
 };

@@ -21,15 +21,11 @@ static const char *const algorithm_names[] = {
 /* Made on first use, by when the accelerated drivers have had time to load. */
 static struct crypto_shash *algorithms[ARRAY_SIZE(algorithm_names)];
 
-static int digest_check(const struct kpool_op *op)
+static int load_algorithm(const struct kpool_op *op)
 {
 	struct crypto_shash *algorithm;
-	u32 which;
+	u32 which = array_index_nospec(op->arg, ARRAY_SIZE(algorithms));
 
-	if (op->arg >= ARRAY_SIZE(algorithms) || op->offset > LLONG_MAX)
-		return -EINVAL;
-
-	which = array_index_nospec(op->arg, ARRAY_SIZE(algorithms));
 	/* Pairs with the cmpxchg() below. */
 	if (smp_load_acquire(&algorithms[which]))
 		return 0;
@@ -108,7 +104,7 @@ static int digest_run(struct kpool_op_call *call)
 const struct kpool_operation digest_operation = {
 	.opcode = KPOOL_OP_DIGEST,
 	.files = KPOOL_READS_FD,
-	.check = digest_check,
+	.check = load_algorithm,
 	.run = digest_run,
 };
 

@@ -23,8 +23,12 @@
 static bool is_safe_for_kthreads(struct file *file)
 {
 	struct super_block *sb = d_real_inode(file->f_path.dentry)->i_sb;
+	struct super_block *top = file_inode(file)->i_sb;
 
 	if (!S_ISREG(file_inode(file)->i_mode) || sb->s_magic == FUSE_SUPER_MAGIC)
+		return false;
+	/* A copy-up can move the file, and a user's own overlay may have FUSE on top. */
+	if (top != sb && top->s_user_ns != &init_user_ns)
 		return false;
 	return sb->s_magic == TMPFS_MAGIC || (sb->s_type->fs_flags & FS_REQUIRES_DEV) ||
 	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
@@ -64,6 +68,8 @@ int job_prepare(struct job *job, struct instance *instance, const struct kpool_o
 	job->operation = operation_get(op->opcode);
 	if (!job->operation)
 		return -EBADRQC;
+	if (!operands_are_valid(op))
+		return -EINVAL;
 
 	job->instance = instance;
 	job->call.op = *op;
@@ -96,7 +102,6 @@ void job_release(struct job *job)
 /* On a kthread of the job's pool. */
 int job_run(struct job *job)
 {
-	const struct cred *own_cred;
 	struct mem_cgroup *own_memcg;
 	int result;
 
@@ -105,23 +110,37 @@ int job_run(struct job *job)
 	if (result)
 		return result;
 
-	own_cred = override_creds(job->cred);
+	job->own_cred = override_creds(job->cred);
 	own_memcg = set_active_memcg(job->memcg);
 	result = job->operation->run(&job->call);
 	set_active_memcg(own_memcg);
-	revert_creds(own_cred);
+	revert_creds(job->own_cred);
 
 	/* The restart codes mean nothing to a program. */
 	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK ? -EINTR : result;
 }
 
+/* A cpuset would refuse to move a kthread that wears a user's credentials. */
+static int rejoin(struct job *job, s64 absent_until)
+{
+	int err = 0;
+
+	revert_creds(job->own_cred);
+	if (absent_until) {
+		cgroup_leave(job->instance, job->worker);
+		err = kpool_sleep(time_until(absent_until));
+	}
+	if (!err)
+		err = cgroup_join(job->instance, job->worker);
+	override_creds(job->cred);
+	return err;
+}
+
 int kpool_op_yield(struct kpool_op_call *call)
 {
-	struct job *job = container_of(call, struct job, call);
-
 	cond_resched();
 	try_to_freeze();
-	return kpool_interrupted() ? -EINTR : cgroup_join(job->instance, job->worker);
+	return kpool_interrupted() ? -EINTR : rejoin(container_of(call, struct job, call), 0);
 }
 EXPORT_SYMBOL_GPL(kpool_op_yield);
 
@@ -130,16 +149,11 @@ int kpool_op_sleep(struct kpool_op_call *call, s64 ns)
 	struct job *job = container_of(call, struct job, call);
 	s64 patience = job->worker->patience;
 	s64 deadline;
-	int err;
 
 	if (!patience || ns <= patience)
 		return kpool_sleep(ns);
 
 	deadline = deadline_after(ns);
-	err = kpool_sleep(patience);
-	if (err)
-		return err;
-	cgroup_leave(job->instance, job->worker);
-	return kpool_sleep(time_until(deadline)) ?: cgroup_join(job->instance, job->worker);
+	return kpool_sleep(patience) ?: rejoin(job, deadline);
 }
 EXPORT_SYMBOL_GPL(kpool_op_sleep);

@@ -3,6 +3,7 @@
 #ifndef KPOOL_OPS_OPS_H
 #define KPOOL_OPS_OPS_H
 
+#include "core/operands.h"
 #include "instance.h"
 
 /* An operation, with all that it takes from its submitter. */
@@ -12,6 +13,7 @@ struct job {
 	struct mem_cgroup *memcg;
 	struct instance *instance;
 	struct worker *worker; /* while it runs */
+	const struct cred *own_cred; /* likewise: the kthread's */
 	struct kpool_op_call call;
 };
 
@@ -23,11 +25,6 @@ void job_release(struct job *job);
 /* registry.c */
 const struct kpool_operation *operation_get(u32 opcode);
 void operation_put(const struct kpool_operation *operation);
-
-/* cgroup.c */
-int cgroup_join(struct instance *instance, struct worker *worker);
-void cgroup_leave(struct instance *instance, struct worker *worker);
-int cgroup_go_home(struct instance *instance);
 
 extern const struct kpool_operation nop_operation, sleep_operation, fsync_operation;
 extern const struct kpool_operation digest_operation, copy_operation;

@@ -33,8 +33,15 @@
 #define mem_zalloc(size, may_sleep) \
 	kzalloc(size, (may_sleep) ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC | __GFP_NOWARN)
 #define mem_free(memory) kfree(memory)
-#define usable_cpus() num_online_cpus()
 #define mutex_assert_held(mutex) lockdep_assert_held(mutex)
+
+/* Those that the workers of such a pool could run on. */
+static inline unsigned int usable_cpus(const struct kpool_config *config)
+{
+	const struct cpumask *cpus = config->cpus ?: cpu_online_mask;
+
+	return clamp(cpumask_weight(cpus), 1U, num_online_cpus());
+}
 
 static inline s64 clock_now(void)
 {
@@ -105,8 +112,8 @@ static inline void wakeup_send(struct wakeup *wakeup)
 	}
 }
 
-/* On a CPU or waiting for one. May sleep. */
-static inline bool thread_runnable(struct port_thread *thread)
+/* On a CPU or waiting for one. May sleep. @often: what speeds this up may be kept. */
+static inline bool thread_runnable(struct port_thread *thread, bool often)
 {
 	return task_is_running(thread_task(thread));
 }

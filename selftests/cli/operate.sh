@@ -9,7 +9,8 @@ list_and_show_describe_a_saturated_pool() {
 	stuck 7 -m 8 queue_capacity=4
 	expect_status 0 kpoolctl list
 	has_line "$pool +RUNNING +$engine +busy\[$pid\] +2/2 +4/4 +[0-9.]+[a-z]+ +0 +1 +fill.* [/-].*"
-	expect_status 0 kpoolctl show busy
+	expect_status 1 kpoolctl show "b*${pool: -1}"
+	expect_status 0 kpoolctl show "b*@*${pool: -1}"
 	has_line 'rejected +1'
 	has_line 'max_size +2 +2 +1\.\.8'
 	has_line 'reject +abort +abort +locked'

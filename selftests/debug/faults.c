@@ -3,11 +3,15 @@
  * Each allocation, thread start and user copy of a call fails in turn, through
  * /proc/self/fail-nth. The call succeeds or says why not, and nothing is left behind.
  */
+#include <sys/syscall.h>
+
 #include "client.h"
 #include "suite.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 1800
+
+#define INIT_ALLOCATIONS 200
 
 static int nth, fail_nth_fd, injected;
 static bool hit;
@@ -79,15 +83,13 @@ TEST_F(faults, open_and_create)
 	for (int i = 0; i < ARRAY_SIZE(rules.most); i++)
 		rules.most[i] = KPOOL_FOREVER;
 	act_as(ALICE);
-	FOR_EACH_FAULT()
-	{
+	FOR_EACH_FAULT() {
 		int fd = FAULTY(open("/dev/kpool", O_RDWR));
 
 		ASSERT_TRUE(fd >= 0 || hit);
 		close(fd);
 	}
-	FOR_EACH_FAULT()
-	{
+	FOR_EACH_FAULT() {
 		struct kpool_ioc_bind arg = pool_of(1, 1, 1);
 		struct client client;
 		int err;
@@ -118,8 +120,7 @@ TEST_F(faults, submit)
 	int file = memory_file("abc", 3);
 
 	for (int ring_flags = NO_RING; ring_flags <= 0; ring_flags++) {
-		FOR_EACH_FAULT()
-		{
+		FOR_EACH_FAULT() {
 			unsigned char digest[32] = {};
 			struct kpool_ioc_submit arg = digest_op(1, file, digest);
 			struct client client;
@@ -134,6 +135,31 @@ TEST_F(faults, submit)
 			TH_LOG("fault %d gave %d", nth, err);
 			ASSERT_EQ(0, await_pool(&client, KPOOL_WAIT_IDLE, LONG_WAIT));
 			ASSERT_EQ(query(&client).accepted, query(&client).completed);
+			client_close(&client);
+		}
+	}
+}
+
+/* Here it is a new kthread that fails. */
+TEST_F(faults, operations)
+{
+	int from = memory_file("abc", 3), to = memory_file("", 0);
+	struct kpool_ioc_submit operations[] = { digest_op(1, from, NULL),
+						 copy_op(1, from, to, NULL) };
+
+	for (int i = 0; i < ARRAY_SIZE(operations); i++) {
+		FOR_EACH_FAULT() {
+			struct client client;
+			pid_t kthread;
+			int err;
+
+			client_create(&client, NO_RING, pool_of(1, 1, 1));
+			ASSERT_EQ(0, outcome(&client, nop_op(1)));
+			ASSERT_EQ(1, count_kthreads(client.pool, &kthread));
+			close(fail_nth_fd);
+			fail_nth_fd = open(path_of("/proc/%d/fail-nth", kthread), O_RDWR);
+			err = FAULTY(outcome(&client, operations[i]));
+			ASSERT_TRUE(!err || (hit && is_fault(err)));
 			client_close(&client);
 		}
 	}
@@ -159,8 +185,7 @@ TEST_F(faults, the_calls_of_an_operator)
 	set_value(&change.settings, KPOOL_KEY_MAX_SIZE, 2);
 	client_create(&client, NO_RING, pool_of(1, 1, 1));
 	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
-		FOR_EACH_FAULT()
-		{
+		FOR_EACH_FAULT() {
 			int ret = FAULTY(control(&client, calls[i].command, calls[i].arg));
 
 			ASSERT_TRUE(ret >= 0 || (hit && is_fault(ret)));
@@ -170,7 +195,13 @@ TEST_F(faults, the_calls_of_an_operator)
 	client_close(&client);
 }
 
-static void call_a_function(const void *unused)
+static int offer_and_stop(struct kpool *pool, struct probe *task)
+{
+	return offer(pool, task) ?: kpool_shutdown_now(pool, NULL);
+}
+
+/* With @stops, the task has to wait behind another, and the stop has to end it. */
+static void call_a_function(const void *stops)
 {
 	struct probe *task = probe();
 	struct kpool *pool;
@@ -180,11 +211,14 @@ static void call_a_function(const void *unused)
 	setenv("KPOOL_ENGINE", "kernel", 1);
 	pools_setup();
 	pool = make_pool(1, 1, 1);
-	err = FAULTY(offer(pool, task));
+	if (stops)
+		occupy(pool, 1);
+	err = FAULTY(stops ? offer_and_stop(pool, task) : offer(pool, task));
 	/* A process whose own stack faults is past helping, and only has to leave no trace. */
 	if (err != -EFAULT) {
 		terminate(pool);
-		if ((err && err != -ENOMEM) || task->runs != !err || task->dones != !err)
+		if ((err < 0 && err != -ENOMEM) || task->runs != (!stops && !err) ||
+		    task->dones != (err >= 0))
 			die("fault %d gave %d, %d runs and %d dones", nth, err, task->runs,
 			    task->dones);
 	}
@@ -193,14 +227,15 @@ static void call_a_function(const void *unused)
 
 TEST_F(faults, a_function_on_lent_threads)
 {
-	FOR_EACH_FAULT()
-	{
-		struct child child = child_start(call_a_function, NULL);
-		int status = child_join(&child);
+	for (int stops = 0; stops < 2; stops++) {
+		FOR_EACH_FAULT() {
+			struct child child = child_start(call_a_function, stops ? &stops : NULL);
+			int status = child_join(&child);
 
-		ASSERT_TRUE(WIFEXITED(status));
-		hit = !WEXITSTATUS(status);
-		injected += hit;
+			ASSERT_TRUE(WIFEXITED(status));
+			hit = !WEXITSTATUS(status);
+			injected += hit;
+		}
 	}
 }
 
@@ -211,14 +246,42 @@ TEST_F(faults, the_api_for_modules)
 
 	ASSERT_EQ(0, load_module("selftests/kmod/kpool_test.ko", ""));
 	fd = open("/sys/module/kpool_test/parameters/case", O_WRONLY);
-	FOR_EACH_FAULT()
-	{
+	FOR_EACH_FAULT() {
 		int err = FAULTY(pwrite(fd, name, strlen(name), 0) < 0 ? -errno : 0);
 
 		ASSERT_TRUE(!err || (hit && is_fault(err))) TH_LOG("fault %d gave %d", nth, err);
 	}
 	close(fd);
 	ASSERT_EQ(0, unload_module("kpool_test"));
+}
+
+/* The last allocations of a load are those of the module's own init function. */
+TEST_F(faults, loading)
+{
+	char left[16] = "";
+	int module = open(path_of("%s/kmod/kpool.ko", getenv("KPOOL_MODULES")), O_RDONLY);
+	int total, refusals = 0;
+
+	/* Once beforehand, so that the file is in the page cache. */
+	reload_kpool("");
+	unload_kpool();
+	nth = 1000000;
+	arm();
+	ASSERT_EQ(0, syscall(SYS_finit_module, module, "", 0));
+	ASSERT_LT(0, pread(fail_nth_fd, left, sizeof(left) - 1, 0));
+	disarm(0);
+	total = nth - (int)strtol(left, NULL, 10);
+	for (nth = total - INIT_ALLOCATIONS; nth < total; nth += setting("KPOOL_STRIDE", 5)) {
+		if (!access("/sys/module/kpool", F_OK))
+			unload_kpool();
+		if (!FAULTY((int)syscall(SYS_finit_module, module, "", 0)))
+			continue;
+		refusals++;
+		ASSERT_NE(0, access("/sys/class/kpool", F_OK));
+		ASSERT_NE(0, access("/dev/kpool", F_OK));
+	}
+	EXPECT_LT(0, refusals);
+	reload_kpool("");
 }
 
 TEST_HARNESS_MAIN

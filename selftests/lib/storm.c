@@ -124,7 +124,8 @@ static bool a_counter_fell(const struct kpool_stats *a, const struct kpool_stats
 	       b->caller_ran < a->caller_ran || b->discarded < a->discarded ||
 	       b->cancelled < a->cancelled || b->expired < a->expired || b->removed < a->removed ||
 	       b->rejected < a->rejected || b->overran < a->overran ||
-	       b->threads_started < a->threads_started;
+	       b->threads_started < a->threads_started || b->threads_failed < a->threads_failed ||
+	       b->missed_ticks < a->missed_ticks || b->events < a->events;
 }
 
 static int reader(void *arg)

@@ -71,7 +71,7 @@ TEST_F(bad, submit)
 	EXPECT_EQ(-ERANGE, outcome(client, WITH(periodic, period_ns, KPOOL_MIN_PERIOD_NS - 1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), queue_timeout_ns, -1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), run_timeout_ns, -1)));
-	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), patience_ns, -1)));
+	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), slice_ns, -1)));
 	EXPECT_EQ(-EINVAL, outcome(client, sleep_op(3, -1)));
 }
 

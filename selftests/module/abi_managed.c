@@ -185,6 +185,17 @@ TEST_F(lent, only_a_tagged_function_by_ioctl_is_a_task)
 	EXPECT_EQ(0, query(&self->client).accepted);
 }
 
+TEST_F(lent, one_task_is_with_only_so_many_threads)
+{
+	become_worker(self);
+	ASSERT_EQ(0, retune(&self->client, KPOOL_KEY_QUEUE_CAPACITY, 0));
+	ASSERT_EQ(0, retune(&self->client, KPOOL_KEY_REJECT, KPOOL_REJECT_CALLER_RUNS));
+	for (int i = 0; i < 1024; i++)
+		ASSERT_EQ(KPOOL_DUTY_RUN, submit(self, 2, 0));
+	EXPECT_EQ(-EBUSY, submit(self, 2, 0));
+	EXPECT_EQ(KPOOL_DUTY_RUN, submit(self, 3, 0));
+}
+
 TEST_F(lent, a_cancel_hands_out_one_duty_and_a_seal_lasts_until_it_is_finished)
 {
 	become_worker(self);

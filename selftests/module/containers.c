@@ -142,6 +142,8 @@ TEST_F(container, it_can_be_paused_and_resumed_whatever_its_kthreads_do)
 {
 	static const char *const orders[] = { "queue", "sleep", "hash" };
 
+	/* Leaving a cpuset of its own takes a privilege that the tenant lacks. */
+	set("cpuset.cpus", "1");
 	for (int i = 0; i < ARRAY_SIZE(orders); i++) {
 		order(self, orders[i]);
 		set("cgroup.freeze", "1");
@@ -183,6 +185,9 @@ static unsigned int default_size(void)
 
 TEST_F(container, a_default_pool_follows_the_smaller_of_quota_and_cpuset)
 {
+	struct kpool_ioc_bind bare = pool_of(1, 1, 1);
+	struct client client;
+
 	set("cgroup.procs", "0");
 	EXPECT_LT(1, default_size());
 	set("cpu.max", "100000 100000");
@@ -190,6 +195,9 @@ TEST_F(container, a_default_pool_follows_the_smaller_of_quota_and_cpuset)
 	set("cpu.max", "400000 100000");
 	set("cpuset.cpus", "0");
 	EXPECT_EQ(1, default_size());
+	bare.settings.fields = 0;
+	client_create(&client, variant->ring_flags, bare);
+	EXPECT_EQ(1, query(&client).max_size);
 	set("../cgroup.procs", "0");
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A kthread does for a user only what that user could do, and only so much of it. */
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -168,6 +171,24 @@ TEST_F(users, network_and_pseudo_files_are_for_root_alone)
 	act_as(ALICE);
 	EXPECT_EQ(-EOPNOTSUPP, outcome(&self->alice, digest_op(1, remote, NULL)));
 	EXPECT_EQ(-EOPNOTSUPP, outcome(&self->alice, digest_op(1, pseudo, NULL)));
+}
+
+TEST_F(users, an_overlay_of_a_users_own_making_is_refused)
+{
+	int plain = memory_file("abc", 3);
+
+	act_as(ROOT);
+	MUST(prctl(PR_SET_DUMPABLE, 1));
+	MUST(unshare(CLONE_NEWUSER | CLONE_NEWNS));
+	ASSERT_EQ(0, write_text("/proc/self/setgroups", "deny"));
+	ASSERT_EQ(0, write_text("/proc/self/gid_map", "0 0 1"));
+	ASSERT_EQ(0, write_text("/proc/self/uid_map", "0 0 1"));
+	MUST(mount("none", "/mnt", "tmpfs", 0, NULL));
+	MUST(chdir("/mnt"));
+	MUST(mkdir("a", 0755) | mkdir("b", 0755) | mkdir("top", 0755) | creat("a/file", 0644));
+	MUST(mount("none", "top", "overlay", 0, "lowerdir=a:b"));
+	EXPECT_EQ(-EOPNOTSUPP, outcome(&self->alice, digest_op(1, open("top/file", 0), NULL)));
+	EXPECT_EQ(0, outcome(&self->alice, digest_op(1, plain, NULL)));
 }
 
 TEST_F(users, each_has_only_so_many_pools)

@@ -33,7 +33,7 @@ TEST_F(faults, create_fails_cleanly_without_its_service_thread)
 
 	threads_allowed = 0;
 	EXPECT_EQ(-EAGAIN, kpool_create_explained(&config, &pool, &why));
-	EXPECT_TRUE(strstr(why.text, "thread"));
+	EXPECT_NE(NULL, strstr(why.text, "thread"));
 }
 
 TEST_F(faults, with_no_thread_tasks_queue_or_are_refused_and_run_when_the_fault_lifts)

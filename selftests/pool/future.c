@@ -137,6 +137,7 @@ TEST_F(future, either_discard_ends_it_and_wakes_its_waiter)
 	ASSERT_EQ(0, kpool_set_reject(pool, KPOOL_REJECT_DISCARD_OLDEST));
 	give(pool, probe());
 	EXPECT_EQ(1000 - ECANCELED, actor_join(waiter));
+	EXPECT_EQ(2, stats(pool).discarded);
 }
 
 TEST_F(future, a_stop_ends_it_and_does_not_list_it)
@@ -151,6 +152,7 @@ TEST_F(future, a_stop_ends_it_and_does_not_list_it)
 	plain = give(pool, probe());
 	EXPECT_EQ(1, kpool_shutdown_now(pool, &unrun));
 	EXPECT_EQ(1000 - ECANCELED, actor_join(waiter));
+	EXPECT_EQ(1, stats(pool).cancelled);
 	ASSERT_EQ(&plain->task, unrun);
 	EXPECT_NULL(kpool_task_next(unrun));
 }

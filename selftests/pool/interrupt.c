@@ -250,7 +250,7 @@ TEST_F(interrupt, a_signal_that_cannot_be_caught_is_refused)
 
 		config.interrupt_signal = signals[i];
 		EXPECT_EQ(-EINVAL, kpool_create_explained(&config, &pool, &why));
-		EXPECT_TRUE(strstr(why.text, "signal"));
+		EXPECT_NE(NULL, strstr(why.text, "signal"));
 	}
 }
 

@@ -198,6 +198,8 @@ TEST_F(labels, a_worker_shows_its_thread_its_task_and_for_how_long)
 	running = now();
 	finish(give(pool, labelled(probe(), "quick")));
 	AWAIT_STAT(pool, active, 1);
+	uint64_t descriptors = open_descriptors();
+
 	AWAIT(kpool_get_workers(outside, 0, workers, 1) == 1 && workers[0].blocked);
 
 	asked = now();
@@ -208,6 +210,7 @@ TEST_F(labels, a_worker_shows_its_thread_its_task_and_for_how_long)
 	EXPECT_GE(workers[0].busy_ns, asked - running);
 	EXPECT_LE(workers[0].busy_ns, now() - begun);
 
+	EXPECT_EQ(descriptors, open_descriptors());
 	ASSERT_EQ(1, kpool_get_workers(outside, 1, workers, 4));
 	EXPECT_FALSE(workers[0].busy || workers[0].blocked);
 	EXPECT_STREQ("", workers[0].label);

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <signal.h>
 
+#include "machine.h"
 #include "suite.h"
 
 #define PERIOD (2 * MS)
@@ -131,21 +132,35 @@ TEST_F(schedule, too_many_timers_are_refused_until_one_is_cancelled)
 	EXPECT_EQ(0, kpool_schedule(pool, &extra->task, HOUR));
 }
 
+/* The process's heap, and the kernel's where the tasks are kept there. */
+static long memory_in_use(void)
+{
+	const char *slab = strstr(read_text("/proc/meminfo"), "SUnreclaim:");
+	long bytes = (long)mallinfo2().uordblks;
+
+	/* KASAN keeps freed memory in quarantine. kmemleak looks for leaks there instead. */
+	if (engine_under_test() == KPOOL_ENGINE_KERNEL && scaled(20) == 20)
+		bytes += 1024 * strtol(slab + strlen("SUnreclaim:"), NULL, 10);
+	return bytes;
+}
+
 TEST_F(schedule, cancelled_timers_do_not_pile_up)
 {
-	int count = scaled(100000);
+	static struct kpool_task tasks[100000];
+	int count = scaled(ARRAY_SIZE(tasks));
 	struct kpool *pool = make_pool(1, 1, 8);
-	struct probe *task = probe();
-	size_t before;
+	struct probe *live = give_later(pool, probe(), HOUR);
+	long before = memory_in_use();
 
-	ASSERT_EQ(0, set(pool, "max_delayed", "2"));
-	give_later(pool, probe(), HOUR);
-	before = mallinfo2().uordblks;
+	for (int i = 0; i < count; i++) {
+		tasks[i].run = live->task.run;
+		ASSERT_EQ(0, kpool_schedule(pool, &tasks[i], HOUR));
+	}
 	for (int i = 0; i < count; i++)
-		ASSERT_EQ(0, kpool_cancel(pool, &give_later(pool, task, HOUR)->task, false));
-	EXPECT_LT(mallinfo2().uordblks, before + count * sizeof(void *));
+		ASSERT_EQ(0, kpool_cancel(pool, &tasks[i], false));
 	EXPECT_EQ(1, stats(pool).delayed);
-	EXPECT_EQ(count, task->dones);
+	EXPECT_EQ(count, stats(pool).cancelled);
+	AWAIT(memory_in_use() < before + 64L * count);
 }
 
 TEST_F(schedule, by_default_shutdown_keeps_delayed_tasks_and_ends_periodic_ones)

@@ -128,7 +128,8 @@ TEST_F(socket, a_stopped_program_is_down_and_never_carries_out_the_request)
 	signal_and_wait(program.pid, SIGSTOP);
 	EXPECT_TRUE(is_listed(program.name));
 	EXPECT_EQ(-EHOSTDOWN, kpool_resize(outside, 4, 4));
-	EXPECT_EQ(-ECONNRESET, kpool_resize(outside, 5, 5));
+	EXPECT_EQ(-EHOSTDOWN, kpool_resize(outside, 5, 5));
+	EXPECT_EQ(-EHOSTDOWN, kpool_await_termination(outside, 0));
 
 	/* The handle stays open, or its closing would be what withdraws the request. */
 	kill(program.pid, SIGCONT);

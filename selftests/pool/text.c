@@ -105,8 +105,8 @@ TEST(bad_text_is_explained_and_changes_nothing)
 	memcpy(before, &config, sizeof(config));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		EXPECT_EQ(cases[i].err, parse(cases[i].name, cases[i].text));
-		EXPECT_TRUE(strstr(why.text, cases[i].name));
-		EXPECT_FALSE(strchr(why.text, '\033'));
+		EXPECT_NE(NULL, strstr(why.text, cases[i].name));
+		EXPECT_EQ(NULL, strchr(why.text, '\033'));
 		EXPECT_EQ(0, memcmp(before, (char *)&config, sizeof(config)));
 	}
 }

@@ -63,6 +63,14 @@ static int be_nice_and_give(void *arg)
 	return setpriority(PRIO_PROCESS, gettid(), 19) ?: offer(task->pool, task);
 }
 
+static int be_batch_and_give(void *arg)
+{
+	struct probe *task = arg;
+
+	return sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}) ?:
+									     offer(task->pool, task);
+}
+
 static cpu_set_t only_this_cpu(void)
 {
 	cpu_set_t cpus;
@@ -95,11 +103,26 @@ TEST_F(threads, workers_take_after_the_creator_and_not_the_submitter)
 {
 	cpu_set_t own, seen;
 
-	EXPECT_EQ(getpriority(PRIO_PROCESS, gettid()),
-		  getpriority(PRIO_PROCESS, worker_started_by(be_nice_and_give)));
 	ASSERT_EQ(0, sched_getaffinity(0, sizeof(own), &own));
 	ASSERT_EQ(0, sched_getaffinity(worker_started_by(be_pinned_and_give), sizeof(seen), &seen));
 	EXPECT_TRUE(CPU_EQUAL(&own, &seen));
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(worker_started_by(be_batch_and_give)));
+}
+
+/* Only root may lower a nice value again. */
+TEST_F(threads, a_worker_that_cannot_shed_its_submitters_nice_value_is_replaced)
+{
+	struct probe *first = probe(), *second = probe();
+	uid_t user = geteuid();
+
+	first->pool = make_pool(1, 1, 8);
+	ASSERT_EQ(0, setrlimit(RLIMIT_NICE, &(struct rlimit){}));
+	ASSERT_EQ(0, seteuid(user ?: 60001));
+	ASSERT_EQ(0, actor_join(actor_start(be_nice_and_give, first)));
+	EXPECT_EQ(0, finish(first));
+	EXPECT_EQ(0, finish(give(first->pool, second)));
+	EXPECT_EQ(getpriority(PRIO_PROCESS, gettid()), getpriority(PRIO_PROCESS, second->run_tid));
+	ASSERT_EQ(0, seteuid(user));
 }
 
 TEST_F(threads, workers_run_on_a_copy_of_the_cpu_set)

@@ -79,7 +79,7 @@ const struct command apply_command = {
 		"  --watch     go on: apply the file again when it changes, and to each new pool\n"
 		"\n"
 		"Examples:\n"
-		"  kpoolctl apply --dry-run /etc/kpool.ini\n"
-		"  kpoolctl apply --watch /etc/kpool.ini\n",
+		"  kpoolctl apply --dry-run /etc/kpool.conf\n"
+		"  kpoolctl apply --watch /etc/kpool.conf\n",
 	.run = apply,
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <stdio.h>
-#include <string.h>
 
 #include "json.h"
 #include "words.h"
@@ -70,6 +69,7 @@ json_t *counts_json(const struct kpool_stats *stats)
 	PUT(missed_ticks);
 	PUT(threads_started);
 	PUT(threads_failed);
+	PUT(events);
 #undef PUT
 	return json;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What every command uses. A new command is one file and a line in main.c's table. */
+/* What every command uses. A new command is one file, and a name here and in main.c. */
 #ifndef KPOOLCTL_H
 #define KPOOLCTL_H
 
@@ -32,6 +32,8 @@ extern const struct command apply_command, metrics_command, serve_command;
 int next_option(int argc, char **argv, const struct option *options);
 /* Reads the options of a command whose only one is --json. */
 bool json_option(int argc, char **argv);
+/* Reads the value of an option as a setting's time is read, or ends the program. */
+int64_t parse_time(const char *option, const char *text);
 /* Returns the one argument after the options, or ends the program. */
 const char *only_argument(int argc, char **argv, const char *what);
 /* The same, but none stands for "*". */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "kpoolctl.h"
 
 #define QUOTE(text) #text
@@ -108,6 +109,17 @@ const char *only_argument(int argc, char **argv, const char *what)
 	if (optind + 1 < argc)
 		usage_error("unexpected argument '%s'", argv[optind + 1]);
 	return argv[optind];
+}
+
+int64_t parse_time(const char *option, const char *text)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+
+	if (kpool_config_parse(&config, kpool_key_name(KPOOL_KEY_KEEP_ALIVE), text, NULL) < 0 ||
+	    config.keep_alive_ns < NSEC_PER_MSEC || config.keep_alive_ns == KPOOL_FOREVER)
+		usage_error("%s needs a time of 1ms or more, such as 500ms or 2s, not '%s'", option,
+			    text);
+	return config.keep_alive_ns;
 }
 
 const char *optional_pattern(int argc, char **argv)

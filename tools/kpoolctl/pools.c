@@ -57,12 +57,18 @@ static bool is_named(const char *name, const char *pattern)
 	return !strcmp(name, pattern);
 }
 
-static bool matches(const char *name, const char *pattern)
+bool name_matches(const char *name, const char *glob, int flags)
 {
 	char bare[KPOOL_NAME_SIZE];
 
 	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(name, "@"), name);
-	return !fnmatch(pattern, name, 0) || !fnmatch(pattern, bare, 0);
+	/* Against the ID as well, "*db" would match pools by chance. */
+	return !fnmatch(glob, strchr(glob, '@') ? name : bare, flags);
+}
+
+static bool matches(const char *name, const char *pattern)
+{
+	return name_matches(name, pattern, 0);
 }
 
 static void keep_matches(struct pool_names *names, const char *pattern)
@@ -142,6 +148,11 @@ bool is_gone(const char *name, int err)
 	       (err == -ENOENT && (access(path, F_OK) || !access("/dev/kpool", F_OK)));
 }
 
+bool is_forbidden(int err)
+{
+	return err == -EPERM || err == -EACCES;
+}
+
 const char *explain_error(const char *name, int err)
 {
 	if (is_gone(name, err))
@@ -166,7 +177,7 @@ void say_cannot_open(const char *name, int err)
 	say("cannot open '%s': %s", name, explain_error(name, err));
 }
 
-struct kpool *open_pool(const char *name)
+static struct kpool *open_pool(const char *name)
 {
 	struct kpool *pool;
 	int err = kpool_open(name, &pool);

@@ -11,6 +11,8 @@ struct pool_names {
 };
 
 bool is_glob(const char *pattern);
+/* Against the name without its @ID, unless @glob holds an @. @flags are fnmatch()'s. */
+bool name_matches(const char *name, const char *glob, int flags);
 
 /* @pattern: a full name, a name without its @ID that only one pool has, or a glob of either. */
 bool find_pools(const char *pattern, struct pool_names *found);
@@ -21,11 +23,11 @@ void free_pool_names(struct pool_names *names);
 
 /* Whether @err, from kpool_open() or a call on its handle, means that the pool has ended. */
 bool is_gone(const char *name, int err);
+bool is_forbidden(int err);
 const char *explain_error(const char *name, int err);
 /* Says why kpool_open() gave @err. */
 void say_cannot_open(const char *name, int err);
-/* These two return NULL on failure. The second takes a pattern that must match one pool. */
-struct kpool *open_pool(const char *name);
+/* Returns NULL on failure. The pattern must match one pool. */
 struct kpool *open_only_pool(const char *pattern);
 
 #endif

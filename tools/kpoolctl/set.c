@@ -74,8 +74,7 @@ static int recall_intended(struct kpool *pool, struct outcome *outcome)
 	change->values = outcome->old;
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS && !err; key++) {
 		err = kpool_config_set(&change->values, key, info.intended.value[key]);
-		if (strcmp(setting_words(&change->values, key).text,
-			   setting_words(&outcome->old, key).text) != 0)
+		if (info.intended.value[key] != kpool_config_get(&outcome->old, key))
 			change->fields |= 1ULL << key;
 	}
 	return err;

@@ -33,8 +33,11 @@ static bool shut_down(struct kpool *pool, bool now)
 	}
 
 	/* Its owner may have exited already. */
-	if (kpool_get_stats(pool, &after))
+	ret = kpool_get_stats(pool, &after);
+	if (ret && is_gone(kpool_name(pool), ret))
 		after.state = KPOOL_TERMINATED;
+	else if (ret)
+		after.state = now ? KPOOL_STOP : KPOOL_SHUTDOWN;
 	printf("%s: %s -> %s\n", kpool_name(pool), kpool_state_name(before.state),
 	       kpool_state_name(after.state));
 	return true;

@@ -171,5 +171,5 @@ const char *view_state(const struct view *view)
 		return "gone";
 	if (view->err == -EHOSTDOWN)
 		return "not answering";
-	return view->err == -EPERM || view->err == -EACCES ? "no access" : "unreadable";
+	return is_forbidden(view->err) ? "no access" : "unreadable";
 }

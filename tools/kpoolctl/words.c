@@ -132,14 +132,3 @@ const char *worker_state(const struct kpool_worker *worker)
 		return "idle";
 	return worker->blocked ? "blocked" : "running";
 }
-
-int64_t parse_time(const char *option, const char *text)
-{
-	struct kpool_config config = KPOOL_CONFIG_INIT;
-
-	if (kpool_config_parse(&config, kpool_key_name(KPOOL_KEY_KEEP_ALIVE), text, NULL) < 0 ||
-	    config.keep_alive_ns < NSEC_PER_MSEC || config.keep_alive_ns == KPOOL_FOREVER)
-		usage_error("%s needs a time of 1ms or more, such as 500ms or 2s, not '%s'", option,
-			    text);
-	return config.keep_alive_ns;
-}

@@ -30,7 +30,4 @@ struct words quantile_words(const struct kpool_histogram *histogram, unsigned in
 const char *engine_name(enum kpool_engine engine);
 const char *worker_state(const struct kpool_worker *worker);
 
-/* Reads the value of an option as a setting's time is read, or ends the program. */
-int64_t parse_time(const char *option, const char *text);
-
 #endif

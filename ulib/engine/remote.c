@@ -7,7 +7,7 @@
 #include "remote.h"
 
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
-#define TASK_PATIENCE_NS (10 * NSEC_PER_MSEC)
+#define BLOCK_SLICE_NS (10 * NSEC_PER_MSEC)
 
 int device_call(int fd, unsigned long command, void *arg)
 {
@@ -19,14 +19,17 @@ int device_call(int fd, unsigned long command, void *arg)
 static int call(struct kpool *pool, unsigned long command, void *arg)
 {
 	struct remote_pool *remote = remote_of(pool, pool);
-	int ret;
+	int ret, cancel_state;
 
 	if (!remote->is_socket)
 		return device_call(remote->fd, command, arg);
 
-	mutex_lock(&remote->submit_lock);
-	ret = socket_call(remote->fd, command, arg);
-	mutex_unlock(&remote->submit_lock);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	mutex_lock(&remote->lock);
+	ret = remote->gave_up ? -EHOSTDOWN : socket_call(remote->fd, command, arg);
+	remote->gave_up = ret == -EHOSTDOWN;
+	mutex_unlock(&remote->lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	return ret;
 }
 
@@ -73,7 +76,7 @@ static int remote_submit(struct kpool *pool, struct kpool_task *task, struct sub
 	if (ret != -EAGAIN)
 		return ret;
 
-	arg.patience_ns = current_frame() ? TASK_PATIENCE_NS : 0;
+	arg.slice_ns = current_frame() ? BLOCK_SLICE_NS : 0;
 	arg.waited_ns = sub->waited;
 	do
 		ret = call_for_duty(pool, KPOOL_IOC_SUBMIT, &arg, &arg.duty, claim);

@@ -15,10 +15,11 @@ struct remote_pool {
 	struct host host;
 	int fd;
 	bool is_socket;
+	bool gave_up; /* on a silent program, which must not pass for gone; under lock */
 
 	/* For operations, if io_uring is allowed. Only the service thread reads completions. */
 	bool has_ring;
-	struct mutex submit_lock; /* on a socket, held from request to reply */
+	struct mutex lock; /* on a socket, held from request to reply */
 	struct io_uring ring;
 
 	/* The RUN duties of this process, for interrupts to find. */
@@ -32,7 +33,7 @@ struct remote_pool {
 extern const struct engine remote_engine;
 int device_call(int fd, unsigned long command, void *arg);
 
-/* kernel.c. Takes over @fd. */
+/* connect.c. Takes over @fd. */
 int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_bind *arg,
 		const struct kpool_config *config, struct host **host);
 

@@ -57,9 +57,9 @@ int ring_submit(struct remote_pool *remote, struct kpool_ioc_submit *arg)
 	int err;
 
 	arg->flags |= KPOOL_SUBMIT_TRY;
-	mutex_lock(&remote->submit_lock);
+	mutex_lock(&remote->lock);
 	err = issue(remote, KPOOL_IOC_SUBMIT, arg, arg->tag);
-	mutex_unlock(&remote->submit_lock);
+	mutex_unlock(&remote->lock);
 	arg->flags &= ~KPOOL_SUBMIT_TRY;
 	return err ? err : arg->duty.result;
 }

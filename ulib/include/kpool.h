@@ -56,8 +56,8 @@ int kpool_create_explained(const struct kpool_config *config, struct kpool **poo
  * Anything else gives -EPERM.
  *
  * An embedded pool is reached through its program's socket. There, any call gives
- * -EHOSTDOWN if the program does not answer within 2 seconds, and -ECONNRESET
- * after that or once the pool is gone.
+ * -EHOSTDOWN if the program does not answer within 2 seconds, as do all later
+ * calls on that handle, and -ECONNRESET once the pool is gone.
  *
  * Return: 0, -ENOENT if there is no such pool, -EPERM if it is someone else's,
  * -EHOSTDOWN, or the reason why /dev/kpool did not open.

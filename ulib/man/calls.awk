@@ -24,6 +24,8 @@ function write_page(    page, library) {
 /^\/\*\*$/ { part = "title"; body = declaration = ""; next }
 
 part == "title" {
+	while (!/\.$/ && (getline more) > 0)
+		$0 = $0 " " substr(more, 4)
 	name = $2 == "struct" ? $3 : $2
 	sub(/\(\)$/, "", name)
 	summary = markdown(substr($0, index($0, " - ") + 3))

@@ -13,7 +13,7 @@ static int copy_check(const struct kpool_op *op)
 {
 	int err;
 
-	if (op->offset > INT64_MAX || op->offset_out > INT64_MAX)
+	if (!operands_are_valid(op))
 		return -EINVAL;
 	err = check_regular_file(op->fd, ACCESS_READ);
 	if (err)
@@ -21,25 +21,13 @@ static int copy_check(const struct kpool_op *op)
 	return check_regular_file(op->fd_out, ACCESS_WRITE);
 }
 
-/*
- * Returns how much there is to copy. The range is judged whole and once: chunk by chunk an
- * overlap would go unseen, and a file copied to its own end would never stop growing.
- */
 static int64_t measure(const struct kpool_op *op)
 {
 	struct stat in, out;
-	uint64_t length;
 
 	if (fstat(op->fd, &in) || fstat(op->fd_out, &out))
 		return -errno;
-	if (op->offset >= (uint64_t)in.st_size)
-		return 0;
-
-	length = smaller(op->length, in.st_size - op->offset);
-	if (in.st_dev == out.st_dev && in.st_ino == out.st_ino &&
-	    op->offset < op->offset_out + length && op->offset_out < op->offset + length)
-		return -EINVAL;
-	return length;
+	return copy_length(op, in.st_size, in.st_dev == out.st_dev && in.st_ino == out.st_ino);
 }
 
 static int copy_range(const struct kpool_op *op, uint64_t *copied)
@@ -55,7 +43,8 @@ static int copy_range(const struct kpool_op *op, uint64_t *copied)
 
 		if (kpool_interrupted())
 			return -EINTR;
-		n = copy_file_range(op->fd, &from, op->fd_out, &to, smaller(left, CHUNK_SIZE), 0);
+		n = copy_file_range(op->fd, &from, op->fd_out, &to, min_t(u64, left, CHUNK_SIZE),
+				    0);
 		if (n < 0 && errno == EINTR)
 			continue;
 		if (n <= 0)

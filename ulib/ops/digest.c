@@ -35,19 +35,19 @@ static void fetch_algorithms(void)
 
 static int digest_check(const struct kpool_op *op)
 {
-	if (op->arg > KPOOL_SHA512)
+	struct kpool_op numbers = *op;
+	bool is_stream = op->offset == KPOOL_STREAM;
+
+	numbers.offset = is_stream ? 0 : op->offset;
+	if (!operands_are_valid(&numbers))
 		return -EINVAL;
-	if (op->offset == KPOOL_STREAM)
-		return check_descriptor(op->fd, ACCESS_READ);
-	if (op->offset > INT64_MAX)
-		return -EINVAL;
-	return check_regular_file(op->fd, ACCESS_READ);
+	return (is_stream ? check_descriptor : check_regular_file)(op->fd, ACCESS_READ);
 }
 
 /* These two return a count, 0 at the end, -EINTR to be called again, or another error. */
 static ssize_t read_file(int fd, void *buffer, size_t size, uint64_t offset)
 {
-	ssize_t n = pread(fd, buffer, smaller(size, INT64_MAX - offset), offset);
+	ssize_t n = pread(fd, buffer, min_t(u64, size, INT64_MAX - offset), offset);
 
 	return n < 0 ? -errno : n;
 }
@@ -72,7 +72,7 @@ static int absorb(const struct kpool_op *op, EVP_MD_CTX *context, void *buffer)
 	uint64_t done = 0;
 
 	while (done < op->length) {
-		size_t size = smaller(op->length - done, CHUNK_SIZE);
+		size_t size = min_t(u64, op->length - done, CHUNK_SIZE);
 		ssize_t n;
 
 		if (kpool_interrupted())

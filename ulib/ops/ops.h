@@ -5,6 +5,8 @@
 
 #include <kpool-ops.h>
 
+#include "core/operands.h"
+
 enum access {
 	ACCESS_ANY,
 	ACCESS_READ,
@@ -27,11 +29,6 @@ static inline void prep(struct kpool_task *task, const struct kpool_op *op,
 static inline void *output_of(const struct kpool_op *op)
 {
 	return (void *)(uintptr_t)op->output;
-}
-
-static inline uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
 }
 
 #endif

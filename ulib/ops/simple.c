@@ -19,7 +19,7 @@ void kpool_prep_nop(struct kpool_task *task)
 
 static int sleep_check(const struct kpool_op *op)
 {
-	return op->length > INT64_MAX ? -EINVAL : 0;
+	return operands_are_valid(op) ? 0 : -EINVAL;
 }
 
 static int sleep_twin(struct kpool_task *task)
@@ -36,7 +36,7 @@ void kpool_prep_sleep(struct kpool_task *task, int64_t ns)
 
 static int fsync_check(const struct kpool_op *op)
 {
-	if (op->arg & ~KPOOL_FSYNC_DATA)
+	if (!operands_are_valid(op))
 		return -EINVAL;
 	return check_regular_file(op->fd, ACCESS_ANY);
 }

@@ -86,11 +86,14 @@ static unsigned int cgroup_cpus(void)
 	return cpus;
 }
 
-unsigned int usable_cpus(void)
+unsigned int usable_cpus(const struct kpool_config *config)
 {
 	struct cpu_mask mask;
+	int count = 0;
 
-	if (sched_getaffinity(0, sizeof(mask), mask.sets))
-		return 1;
-	return min_t(unsigned int, CPU_COUNT_S(sizeof(mask), mask.sets), cgroup_cpus());
+	if (config->cpus)
+		count = CPU_COUNT_S(config->cpus_size, config->cpus);
+	else if (!sched_getaffinity(0, sizeof(mask), mask.sets))
+		count = CPU_COUNT_S(sizeof(mask), mask.sets);
+	return clamp_t(unsigned int, count, 1, cgroup_cpus());
 }

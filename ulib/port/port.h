@@ -37,7 +37,7 @@ s64 clock_now(void);
 int futex_wait(int *word, int value, s64 deadline);
 void futex_wake(int *word, int count);
 
-unsigned int usable_cpus(void);
+unsigned int usable_cpus(const struct kpool_config *config);
 
 /* A process can be preempted anywhere, so here a spinlock sleeps after a short spin. */
 enum {
@@ -119,7 +119,7 @@ struct port_thread {
 	/* On workers only: */
 	pid_t tid;
 	int signal; /* to send with an interrupt, or 0 */
-	int stat_fd; /* opened by the first thread_runnable(), else -1 */
+	int stat_fd; /* kept by thread_runnable(), else -1 */
 };
 
 extern __thread struct port_thread port_self __attribute__((__tls_model__("initial-exec")));
@@ -169,7 +169,7 @@ static inline void wakeup_send(struct wakeup *wakeup)
 int thread_sleep(s64 deadline, bool interruptible);
 void thread_interrupt(struct port_thread *thread);
 void thread_clear_interrupt(void);
-bool thread_runnable(struct port_thread *thread);
+bool thread_runnable(struct port_thread *thread, bool often);
 void thread_become_worker(int signal);
 void thread_cease_working(void);
 

@@ -263,6 +263,15 @@ int kpool_config_format(const struct kpool_config *config, enum kpool_key key, c
 int kpool_config_set(struct kpool_config *config, enum kpool_key key, int64_t value);
 
 /**
+ * kpool_config_get() - Read one setting as a number.
+ * @config: Holds the value.
+ * @key: The setting.
+ *
+ * Return: The value, in the unit of its member, or -ENOENT for an unknown key.
+ */
+int64_t kpool_config_get(const struct kpool_config *config, enum kpool_key key);
+
+/**
  * kpool_state_name() - Name a state as sysfs does.
  * @state: The state.
  *

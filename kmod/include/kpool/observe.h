@@ -17,6 +17,18 @@
 int kpool_get_info(struct kpool *pool, struct kpool_info *info);
 
 /**
+ * kpool_check_rules() - Find whether a pool's creator lets others make a change.
+ * @info: From kpool_get_info().
+ * @from: The pool's settings.
+ * @to: What they would become.
+ * @why: Optional. Receives the reason.
+ *
+ * Return: 0 or -EPERM.
+ */
+int kpool_check_rules(const struct kpool_info *info, const struct kpool_config *from,
+		      const struct kpool_config *to, struct kpool_error *why);
+
+/**
  * kpool_get_label() - Read the statistics of one kind of task.
  * @pool: The pool.
  * @index: From 0. A label keeps its index, and a new one takes the next.

@@ -16,7 +16,9 @@
  *
  * Return: 0, an error of kpool_config_check(), -ENOMEM, -EAGAIN if no thread
  * can start, -EDQUOT past a per-user limit, -EEXIST if a module's pool has that
- * name, or the reason why /dev/kpool did not open for KPOOL_ENGINE_KERNEL.
+ * name, -EACCES for a nice value that is not allowed, -EBUSY if the interrupt
+ * signal has a handler that restarts calls, or the reason why the pool's socket
+ * could not be made or /dev/kpool did not open for KPOOL_ENGINE_KERNEL.
  */
 int kpool_create(const struct kpool_config *config, struct kpool **pool);
 

@@ -37,50 +37,13 @@ static int make_plan(const char *name, size_t index, void *plans)
 	return err ?: kpool_config_check(&plan->new, &plan->why);
 }
 
-/* As struct kpool_values holds it. */
-static int64_t value_of(const struct kpool_config *config, enum kpool_key key)
-{
-	struct words value = setting_words(config, key);
-
-	if (key == KPOOL_KEY_REJECT || key == KPOOL_KEY_GROWTH)
-		return key == KPOOL_KEY_REJECT ? (int64_t)config->reject : (int64_t)config->growth;
-
-	if (!strcmp(value.text, "forever"))
-		return KPOOL_FOREVER;
-	if (!strcmp(value.text, "unbounded"))
-		return KPOOL_UNBOUNDED;
-	return (int64_t)(strtold(value.text, NULL) *
-				 (strstr(kpool_key_name(key), "_ms") ? 1e6L : 1) +
-			 .5L);
-}
-
-/* Whether the creator's rules let @key go to its value in @config. */
-static bool is_allowed(const struct kpool_info *info, const struct kpool_config *config,
-		       enum kpool_key key)
-{
-	int64_t value = value_of(config, key);
-
-	if (value == info->intended.value[key])
-		return true;
-	return !(info->rules.locked & 1ULL << key) && value >= info->rules.least[key] &&
-	       value <= info->rules.most[key];
-}
-
 /* Foresees the answer of kpool_reconfigure(). */
 static int rehearse(struct kpool *pool, struct plan *plan)
 {
 	struct kpool_info info;
 	int err = kpool_get_info(pool, &info);
 
-	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS && !err; key++) {
-		if (same_value(&plan->old, &plan->new, key) || is_allowed(&info, &plan->new, key))
-			continue;
-		snprintf(plan->why.text, sizeof(plan->why.text), "the pool's creator %s %s",
-			 info.rules.locked & 1ULL << key ? "has locked" : "does not allow this",
-			 kpool_key_name(key));
-		err = -EPERM;
-	}
-	return err;
+	return err ?: kpool_check_rules(&info, &plan->old, &plan->new, &plan->why);
 }
 
 static int carry_out(const char *name, size_t index, void *plans)

@@ -1,32 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* From the sections of a file to what they ask of one pool. */
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "../words.h"
+#include "../pools.h"
 #include "file.h"
 
 bool same_value(const struct kpool_config *a, const struct kpool_config *b, enum kpool_key key)
 {
-	return !strcmp(setting_words(a, key).text, setting_words(b, key).text);
+	return kpool_config_get(a, key) == kpool_config_get(b, key);
 }
 
 void grant_wishes(const struct wishes *wishes, struct kpool_config *config)
 {
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
 		if (wishes->line[key])
-			kpool_config_parse(config, kpool_key_name(key),
-					   setting_words(&wishes->values, key).text, NULL);
+			kpool_config_set(config, key, kpool_config_get(&wishes->values, key));
 }
 
 bool section_matches(const struct section *section, const char *pool)
 {
-	char bare[KPOOL_NAME_SIZE];
-
-	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(pool, "@"), pool);
-	/* Against the ID as well, "*-1*" would match pools by chance. */
-	return !fnmatch(section->glob, strchr(section->glob, '@') ? pool : bare, FNM_CASEFOLD);
+	return name_matches(pool, section->glob, FNM_CASEFOLD);
 }
 
 bool wishes_for(const struct config_file *file, const char *pool, struct wishes *wishes)

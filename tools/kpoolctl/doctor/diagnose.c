@@ -223,6 +223,21 @@ static bool check_bursts(const struct patient *p)
 	return true;
 }
 
+static bool check_timers(const struct patient *p)
+{
+	unsigned int limit = p->view->config.max_delayed;
+	struct cure cure = { .view = p->view };
+
+	if (!p->rejected || !p->stats->delayed || p->stats->delayed < limit - limit / 10)
+		return false;
+
+	tell(p->view, "It refuses to schedule more tasks: %llu wait for their time, of at most %u.",
+	     p->stats->delayed, limit);
+	propose(&cure, KPOOL_KEY_MAX_DELAYED, limit, MIN(2LL * limit, KPOOL_MAX_CAPACITY));
+	print_cure(&cure);
+	return true;
+}
+
 static bool check_long_task(const struct view *view, int64_t too_long_ns)
 {
 	const struct kpool_worker *worker = longest_busy(view);
@@ -235,8 +250,8 @@ static bool check_long_task(const struct view *view, int64_t too_long_ns)
 	tell(view, "A task labelled '%s' has run for %s on thread %d, which is %s.", worker->label,
 	     time_words(worker->busy_ns).text, worker->tid, worker_state(worker));
 	if (timeout) {
-		printf("  It is past run_timeout_ms. If it stays, it ignores interrupts; see where it is with: gdb -p %d -batch -ex bt\n",
-		       worker->tid);
+		printf("  It is past run_timeout_ms. If it stays, it ignores interrupts; see where it is with: gdb -p %d -batch -ex 'thread apply all bt'\n",
+		       view->info.pid ?: worker->tid);
 		return true;
 	}
 	puts("  A run timeout interrupts it, and any other task that takes as long.");
@@ -252,6 +267,6 @@ bool diagnose(const struct evidence *evidence, int64_t too_long_ns)
 
 	/* A pool that is shut down rejects on purpose, and will not need more workers. */
 	if (p.stats->state == KPOOL_RUNNING)
-		found = check_size(&p) || check_bursts(&p);
+		found = check_size(&p) || check_timers(&p) || check_bursts(&p);
 	return check_long_task(p.view, too_long_ns) || found;
 }

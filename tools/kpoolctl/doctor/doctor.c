@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* kpoolctl doctor */
 #include <errno.h>
+#include <glob.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -75,12 +77,33 @@ static struct evidence *gather(const struct pool_names *names, int64_t span_ns)
 	return visit.evidence;
 }
 
+/* The process id in a name may be a container's, and mean another process here. */
+static bool serves_a_pool(int pid)
+{
+	char pattern[64];
+	bool found = false;
+	glob_t threads;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
+	if (glob(pattern, GLOB_NOSORT, NULL, &threads))
+		return false;
+	for (size_t i = 0; i < threads.gl_pathc && !found; i++) {
+		int tid = (int)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
+		char *name = read_proc(tid, "comm", "kpool-ctl/");
+
+		found = name;
+		free(name);
+	}
+	globfree(&threads);
+	return found;
+}
+
 static void tell_silence(const char *name)
 {
 	int pid = pid_in_name(name);
 	char *state = read_proc(pid, "status", "State:\t");
 
-	if (state && *state == 'T')
+	if (state && *state == 'T' && serves_a_pool(pid))
 		printf("%s: Its program is not answering, because it is stopped.\n  cure: kill -CONT %d\n",
 		       name, pid);
 	else
@@ -97,7 +120,7 @@ static bool report(const char *pattern, const char *name, const struct evidence 
 
 	if (!err)
 		return !diagnose(evidence, too_long_ns);
-	if (is_gone(name, err) || (is_glob(pattern) && (err == -EPERM || err == -EACCES)))
+	if (is_gone(name, err) || (is_glob(pattern) && is_forbidden(err)))
 		return true;
 	if (err == -EHOSTDOWN)
 		tell_silence(name);

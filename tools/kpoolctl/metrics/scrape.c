@@ -54,7 +54,7 @@ static void drop_absent(struct scrape *scrape)
 	for (size_t i = 0; i < scrape->count; i++) {
 		struct pool_sample *sample = &scrape->pools[i];
 
-		if (sample->err == -EPERM || is_gone(sample->name, sample->err))
+		if (is_forbidden(sample->err) || is_gone(sample->name, sample->err))
 			free(sample->labels);
 		else
 			scrape->pools[kept++] = *sample;

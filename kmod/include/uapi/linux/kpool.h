@@ -352,7 +352,7 @@ struct kpool_ioc_submit {
 	__s64 queue_timeout_ns; /* or 0 */
 	__s64 run_timeout_ns; /* or 0 */
 	__u64 label; /* address of a string, or 0 */
-	__s64 patience_ns; /* if not 0, blocking gives -EINTR after this long */
+	__s64 slice_ns; /* if not 0, blocking gives -EINTR after this long */
 	__s64 waited_ns; /* in and out: blocked so far, over calls that gave -EINTR */
 	struct kpool_duty duty; /* out; a managed ring command puts its refusal in the result */
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Connecting to a pool in the module, and serving it. */
+/* Connecting to an executor that is elsewhere, and serving the connection. */
 #include <fcntl.h>
 #include <poll.h>
 
@@ -36,10 +36,20 @@ static void disconnect(struct host *host)
 	close_quietly(remote->fd);
 }
 
+/* A submitter may still be in the ring, though the done of its task has come this far. */
+static void release(struct host *host)
+{
+	struct remote_pool *remote = remote_of(host, host);
+
+	mutex_lock(&remote->lock);
+	mutex_unlock(&remote->lock);
+}
+
 static const struct host_ops host_ops = {
 	.serve = serve,
 	.request_shutdown = request_shutdown,
 	.disconnect = disconnect,
+	.release = release,
 };
 
 int kernel_open_device(void)
@@ -67,7 +77,7 @@ int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_
 	remote->pool.offloaded = remote->pool.attached || config->workers == KPOOL_WORKERS_KTHREAD;
 	remote->fd = fd;
 	remote->is_socket = is_socket;
-	mutex_init(&remote->submit_lock);
+	mutex_init(&remote->lock);
 	spin_init(&remote->runners_lock);
 	INIT_LIST_HEAD(&remote->runners);
 	if (remote->pool.offloaded && arg->may_submit)

@@ -10,9 +10,24 @@
 #include <linux/sched/signal.h>
 #include <linux/umh.h>
 
-#include "ops.h"
+#include "instance.h"
 
 #define PATIENCE_NS (100 * NSEC_PER_MSEC)
+
+/* Within what the calling kthread's cpuset allows, which is what it has after joining one. */
+void kthread_take_place(struct instance *instance)
+{
+	cpumask_var_t cpus;
+
+	set_user_nice(current, instance->nice);
+	if (cpumask_subset(current->cpus_ptr, &instance->cpus) ||
+	    !alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return;
+
+	if (cpumask_and(cpus, current->cpus_ptr, &instance->cpus))
+		set_cpus_allowed_ptr(current, cpus);
+	free_cpumask_var(cpus);
+}
 
 /* Under RCU. NULL once the process has gone. */
 static struct task_struct *live_thread_of(struct pid *process)
