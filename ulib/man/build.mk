@@ -5,8 +5,8 @@ man-headers := $(wildcard ulib/include/*.h ulib/include/kpool/*.h)
 man-pages := $(addprefix $(O)/man/,kpoolctl.1 kpool.conf.5 kpool.7)
 
 # $(call to-man,NAME,SECTION) is a filter.
-to-man = lowdown -s -Tman --out-no-smarty -M title=$(1) -M section=$(2) -M source=kpool | \
-	sed -f $(CURDIR)/ulib/man/polish.sed
+to-man = { lowdown -s -Tman --out-no-smarty -M title=$(1) -M section=$(2) -M source=kpool | \
+	sed -f $(CURDIR)/ulib/man/polish.sed; }
 
 .PHONY: man install-man
 man: $(man-pages) $(O)/man/calls

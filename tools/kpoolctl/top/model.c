@@ -30,7 +30,8 @@ void start_poll(struct poller *poller, const struct top *top)
 {
 	snprintf(poller->opened, sizeof(poller->opened), "%s", top->selected);
 	poller->running = !pthread_create(&poller->thread, NULL, poll_pools, poller);
-	poller->failed = !poller->running;
+	if (!poller->running)
+		poller->failed = true;
 }
 
 static void remember(float *history, float value)
