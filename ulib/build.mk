@@ -25,7 +25,7 @@ $(O)/libkpool-ops.so.$(SOVERSION): $(O)/libkpool.so.$(SOVERSION)
 # One object with only the API global, so that no internal name can clash with a program's.
 $(O)/%.a:
 	$(call say,AR)
-	@$(CC) -r -nostdlib -o $(O)/obj/$*.o $^
+	@$(CC) -r -nostdlib -Wl,--force-group-allocation -o $(O)/obj/$*.o $^
 	@$(shell $(CC) -print-prog-name=objcopy) --localize-hidden $(O)/obj/$*.o
 	@$(AR) rcs $@ $(O)/obj/$*.o
 

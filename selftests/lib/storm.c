@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <kpool-ops.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -87,8 +86,9 @@ static int submitter(void *arg)
 		entries[i].answer = submit(&entries[i].task, &dice);
 		meddle(&entries[i - rand_r(&dice) % 2 * !!i], &dice);
 		/* Refusals are quick, and would otherwise be nearly all of the storm. */
-		if (entries[i].answer == -EBUSY || (entries[i].dones && entries[i].result))
-			sched_yield();
+		if ((entries[i].answer == -EBUSY || entries[i].result == -ECANCELED) &&
+		    rand_r(&dice) % storm.rarity < 8)
+			usleep(1);
 		for (; marks < (i + 1L) * RETUNES / STORM_SUBMITTERS / share; marks++)
 			bump(&progress);
 	}
@@ -97,8 +97,6 @@ static int submitter(void *arg)
 
 static int tuner(void *arg)
 {
-	const unsigned int capacities[] = { 0, 1, storm.rarity / 2, 2 * storm.rarity,
-					    KPOOL_UNBOUNDED };
 	struct kpool_config config = config_of(storm.pool);
 	unsigned int dice = ~storm.seed;
 
@@ -106,7 +104,10 @@ static int tuner(void *arg)
 		AWAIT_COUNT(&progress, next);
 		config.max_size = 1 + rand_r(&dice) % 6;
 		config.core_size = rand_r(&dice) % (config.max_size + 1);
-		config.queue_capacity = capacities[rand_r(&dice) % ARRAY_SIZE(capacities)];
+		config.queue_capacity = rand_r(&dice) % 4 ? rand_r(&dice) % storm.rarity :
+							    KPOOL_UNBOUNDED;
+		if (rand_r(&dice) % storm.rarity < 2)
+			config.queue_capacity = 0;
 		config.keep_alive_ns = 1 + rand_r(&dice) % MS;
 		config.core_timeout = rand_r(&dice) % 2;
 		config.growth = rand_r(&dice) % 3;
@@ -186,7 +187,7 @@ static long audit(void)
 		die("seed %u: %ju ran, %ju expired, %ju taken back, %ju refused, %llu rejected: %s",
 		    storm.seed, ran, expired, taken_back, refused, last.rejected,
 		    describe(storm.pool));
-	return (long)last.accepted;
+	return (long)ran;
 }
 
 void storm_audit_wreck(const struct storm *wreck)

@@ -26,7 +26,7 @@ struct storm {
 	void (*midway)(void); /* optional; called by a submitter */
 };
 
-/* Ends with the pool terminated and audited. Returns how many tasks it accepted. */
+/* Ends with the pool terminated and audited. Returns how many tasks ran. */
 long storm_run(const struct storm *given);
 /* For a storm whose process may have died at any point. */
 void storm_audit_wreck(const struct storm *wreck);

@@ -5,7 +5,7 @@
  * module is unloaded whenever it lets go. The ledger is in shared memory.
  *
  * $KPOOL_SEED is the first storm's, and $KPOOL_STORM_TASKS says how many tasks
- * must have been accepted in storms that ran to their end.
+ * must have run in storms that ran to their end.
  */
 #include <signal.h>
 #include <sys/mman.h>
@@ -31,7 +31,7 @@ enum fate {
 };
 
 struct shared {
-	atomic_long accepted;
+	atomic_long ran;
 	atomic_bool midway;
 	struct entry ledger[];
 };
@@ -75,7 +75,7 @@ static void victim(const void *unused)
 	config.workers = storm.operations ? KPOOL_WORKERS_KTHREAD : KPOOL_WORKERS_PROCESS;
 	storm.pool = create(&config);
 	say(STDOUT_FILENO, kpool_name(storm.pool));
-	shared->accepted = storm_run(&storm);
+	shared->ran = storm_run(&storm);
 	kpool_destroy(storm.pool);
 }
 
@@ -117,7 +117,7 @@ static long one_storm(unsigned int seed, int tasks)
 	unsigned int dice = seed * 2654435761U;
 	char name[KPOOL_NAME_SIZE];
 	struct child child;
-	long accepted;
+	long ran;
 	int status;
 
 	shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -144,22 +144,22 @@ static long one_storm(unsigned int seed, int tasks)
 	storm_audit_wreck(&storm);
 	if (engine_under_test() == KPOOL_ENGINE_KERNEL)
 		AWAIT(!pool_exists(name));
-	accepted = shared->accepted;
+	ran = shared->ran;
 	munmap(shared, size);
-	return accepted;
+	return ran;
 }
 
 TEST(no_task_is_lost_or_run_twice)
 {
-	long wanted = setting("KPOOL_STORM_TASKS", 2400), accepted = 0, storms = 0;
+	long wanted = setting("KPOOL_STORM_TASKS", 2400), ran = 0, storms = 0;
 	long tasks = wanted / LEAST_STORMS < 200000 ? wanted / LEAST_STORMS : 200000;
 	unsigned int seed = setting("KPOOL_SEED", 1);
 
 	pools_setup();
 	tasks += STORM_SUBMITTERS - tasks % STORM_SUBMITTERS;
-	while (accepted < wanted || storms < LEAST_STORMS)
-		accepted += one_storm(seed + storms++, tasks);
-	printf("# %ld tasks in %ld storms\n", accepted, storms);
+	while (ran < wanted || storms < LEAST_STORMS)
+		ran += one_storm(seed + storms++, tasks);
+	printf("# %ld tasks in %ld storms\n", ran, storms);
 }
 
 TEST_HARNESS_MAIN

@@ -28,7 +28,7 @@ FIXTURE_VARIANT_ADD(storm, block) {
 	KPOOL_REJECT_BLOCK
 };
 
-static uint64_t tasks_run(enum kpool_reject reject, void (*midway)(void))
+static long tasks_run(enum kpool_reject reject, void (*midway)(void))
 {
 	struct storm storm = {
 		.seed = setting("KPOOL_SEED", 1),
@@ -39,8 +39,7 @@ static uint64_t tasks_run(enum kpool_reject reject, void (*midway)(void))
 		.midway = midway,
 	};
 
-	storm_run(&storm);
-	return stats(storm.pool).completed;
+	return storm_run(&storm);
 }
 
 TEST_F(storm, every_task_ends_exactly_once)

@@ -186,7 +186,7 @@ TEST_F(threads, no_signal_handler_is_installed_by_default)
 	ASSERT_EQ(0, kpool_cancel_sync(pool, &start(pool, sleeper())->task));
 	for (int signal = 1; signal < NSIG; signal++)
 		if (!sigaction(signal, NULL, &after))
-			EXPECT_EQ(before[signal].sa_handler, after.sa_handler);
+			EXPECT_TRUE(before[signal].sa_handler == after.sa_handler);
 }
 
 static atomic_int caught;
