@@ -12,6 +12,7 @@
 #define TEST_TIMEOUT_DEFAULT 1800
 
 #define INIT_ALLOCATIONS 200
+#define COPIES_TO_FAIL "/sys/kernel/debug/fail_usercopy/times"
 
 static int nth, fail_nth_fd, injected;
 static bool hit;
@@ -213,9 +214,10 @@ static void call_a_function(const void *stops)
 	pool = make_pool(1, 1, 1);
 	if (stops)
 		occupy(pool, 1);
+	write_text(COPIES_TO_FAIL, "1");
 	err = FAULTY(stops ? offer_and_stop(pool, task) : offer(pool, task));
 	/* A process whose own stack faults is past helping, and only has to leave no trace. */
-	if (err != -EFAULT) {
+	if (!strcmp(read_text(COPIES_TO_FAIL), "1")) {
 		terminate(pool);
 		if ((err < 0 && err != -ENOMEM) || task->runs != (!stops && !err) ||
 		    task->dones != (err >= 0))

@@ -280,4 +280,26 @@ TEST(a_managed_operation_holds_off_termination_until_it_is_finished)
 	EXPECT_EQ(0, await_pool(&client, KPOOL_WAIT_TERMINATED, LONG_WAIT));
 }
 
+static unsigned char digest[32];
+
+static int launch_a_digest(void *client)
+{
+	launch(client, digest_op(2, memory_file("abc", 3), digest));
+	return 0;
+}
+
+TEST(an_output_arrives_though_the_thread_that_submitted_it_has_exited)
+{
+	struct client client;
+	int result;
+
+	client_create(&client, 0, pool_of(1, 1, 8));
+	launch(&client, sleep_op(1, HOUR));
+	actor_join(actor_start(launch_a_digest, &client));
+	ASSERT_EQ(-EINPROGRESS, cancel_tag(&client, 1, KPOOL_CANCEL_INTERRUPT));
+	result = result_of(&client, 2);
+	EXPECT_EQ(0, result == KPOOL_RESULT_ELSEWHERE ? next_result_of(&client, 2) : result);
+	EXPECT_EQ(0xba, digest[0]);
+}
+
 TEST_HARNESS_MAIN
