@@ -26,7 +26,7 @@ TEST(the_ticker_accounts_for_every_event_when_it_is_unloaded_under_load)
 
 	ASSERT_EQ(0, load_module("kmod/examples/kpool_ticker.ko", "work_us=20000"));
 	AWAIT(pool_figure("ticker", "rejected") && pool_figure("ticker", "completed"));
-	EXPECT_EQ(4, pool_figure("ticker", "pool_size"));
+	AWAIT(pool_figure("ticker", "pool_size") == 4);
 	EXPECT_EQ(-EWOULDBLOCK, unload_module("kpool"));
 	ASSERT_EQ(0, unload_module("kpool_ticker"));
 	EXPECT_FALSE(pool_exists("ticker"));
