@@ -14,14 +14,15 @@
 #include "../../kmod/port/compat.h"
 
 #define THREADS 2
-#define SLOTS 128
+#define SLOTS 512
 #define RAN 1
 
 struct slot {
 	struct kpool_task task;
 	atomic_t owed; /* endings: 1 from an accepted submit until its done or its removal */
 	atomic_t runs;
-	bool naps;
+	int result;
+	bool naps, unusual;
 };
 
 struct source {
@@ -66,24 +67,30 @@ static void slot_done(struct kpool_task *task, int result)
 	struct slot *slot = container_of(task, struct slot, task);
 
 	audit(atomic_xchg(&slot->runs, 0) == (result == RAN), "a result belies the runs");
+	WRITE_ONCE(slot->result, result);
 	atomic_long_inc(&ended);
 	audit(atomic_xchg(&slot->owed, 0), "a task ended twice, or was never accepted");
 }
 
-static void submit(struct source *source, struct slot *slot)
+/* Returns false if the task was refused or dropped. */
+static bool submit(struct source *source, struct slot *slot)
 {
 	struct kpool_task *task = &slot->task;
 	int err;
 
 	if (atomic_xchg(&slot->owed, 1))
 		audit(false, "a slot was reused too early");
-	slot->naps = !roll(source, 256);
-	kpool_task_set_priority(task, roll(source, 64) ? 0 : roll(source, 3));
-	kpool_task_set_timeouts(task, roll(source, 128) ? 0 : roll(source, NSEC_PER_MSEC),
-				roll(source, 128) ? 0 : roll(source, NSEC_PER_MSEC));
+	slot->naps = !roll(source, 1024);
+	/* One of these in the queue keeps every worker off the short path. */
+	if (!roll(source, 2048) || slot->unusual) {
+		slot->unusual = !slot->unusual;
+		kpool_task_set_priority(task, slot->unusual * roll(source, 3));
+		kpool_task_set_timeouts(task, (s64)slot->unusual * roll(source, NSEC_PER_MSEC),
+					(s64)slot->unusual * roll(source, NSEC_PER_MSEC));
+	}
 	if (!source->thread)
 		err = kpool_execute_atomic(pool, task);
-	else if (!roll(source, 128))
+	else if (!roll(source, 1024))
 		err = kpool_schedule(pool, task, roll(source, NSEC_PER_MSEC));
 	else
 		err = kpool_execute(pool, task);
@@ -91,11 +98,12 @@ static void submit(struct source *source, struct slot *slot)
 		atomic_long_inc(&accepted);
 	else
 		audit(atomic_xchg(&slot->owed, 0), "a refused task ended");
+	return !err && (atomic_read(&slot->owed) || READ_ONCE(slot->result) == RAN);
 }
 
 static void meddle(struct source *source, struct slot *slot)
 {
-	switch (roll(source, 64)) {
+	switch (roll(source, 128)) {
 	case 0:
 		if (!kpool_remove(pool, &slot->task))
 			slot_done(&slot->task, -ECANCELED);
@@ -112,13 +120,12 @@ static void meddle(struct source *source, struct slot *slot)
 
 static void retune(struct source *source)
 {
-	static const unsigned int capacities[] = { 0, 4, 64, 256, KPOOL_UNBOUNDED };
 	struct kpool_config config = KPOOL_CONFIG_INIT;
 
 	config.max_size = 1 + roll(source, 4);
 	config.core_size = roll(source, config.max_size + 1);
-	config.queue_capacity = capacities[roll(source, ARRAY_SIZE(capacities))];
-	config.keep_alive_ns = 1 + roll(source, 20 * NSEC_PER_MSEC);
+	config.queue_capacity = roll(source, 16) ? roll(source, 2 * THREADS * SLOTS) : 0;
+	config.keep_alive_ns = 1 + roll(source, 100 * NSEC_PER_MSEC);
 	config.reject = roll(source, KPOOL_REJECT_BLOCK + 1);
 	config.growth = roll(source, KPOOL_GROW_ON_BLOCK + 1);
 	audit(!kpool_reconfigure(pool, &config, KPOOL_ALL_FIELDS, NULL), "a change was refused");
@@ -127,18 +134,17 @@ static void retune(struct source *source)
 static int blow(void *data)
 {
 	struct source *source = data;
+	unsigned int turn = 0;
 
 	while (!kthread_should_stop()) {
-		struct slot *slot = &source->slots[roll(source, SLOTS)];
+		struct slot *slot = &source->slots[turn++ % SLOTS];
 
-		if (atomic_read_acquire(&slot->owed))
-			meddle(source, slot);
-		else
-			submit(source, slot);
-		if (!roll(source, 2048))
+		/* To spin while the pool is behind would only take its CPUs. */
+		if (atomic_read_acquire(&slot->owed) || !submit(source, slot))
+			kpool_sleep(NSEC_PER_MSEC);
+		meddle(source, &source->slots[(turn - 1 - roll(source, 8)) % SLOTS]);
+		if (!roll(source, 1024))
 			retune(source);
-		if (!roll(source, 256))
-			kpool_sleep(10 * NSEC_PER_USEC);
 		cond_resched();
 	}
 	return 0;
@@ -151,7 +157,7 @@ static enum hrtimer_restart tick(struct hrtimer *self)
 
 	if (!atomic_read_acquire(&slot->owed))
 		submit(source, slot);
-	hrtimer_forward_now(self, 2 * NSEC_PER_MSEC);
+	hrtimer_forward_now(self, 5 * NSEC_PER_MSEC);
 	return HRTIMER_RESTART;
 }
 

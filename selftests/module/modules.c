@@ -78,7 +78,7 @@ static long weather_a_storm(unsigned int seed, long tasks)
 		snprintf(text, sizeof(text), "%d %d", rand_r(&dice) % 2, 1 + rand_r(&dice) % 4);
 		if (write_text(POOL_FILE("storm", "sizes"), text))
 			die("seed %u: sizes refused '%s'", seed, text);
-		AWAIT(pool_figure("storm", "completed") > seen + 500);
+		AWAIT(pool_figure("storm", "completed") > seen + tasks / 20);
 		seen = pool_figure("storm", "completed");
 	}
 	if (unload_module("kpool_storm"))
