@@ -8,8 +8,7 @@
 readonly CASE=/sys/module/kpool_test/parameters/case
 
 in_kernel() {
-	dmesg -C
-	echo "$1" >"$CASE" || fail "$(dmesg)"
+	echo "$1" >"$CASE" || fail "$(dmesg | grep kpool_test: | tail)"
 }
 
 insmod "${KPOOL_MODULES:?run this under tools/vm}/selftests/kmod/kpool_test.ko" || exit
