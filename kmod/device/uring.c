@@ -109,6 +109,9 @@ static bool take_command(struct ticket *ticket, bool abort)
 /* io_uring spins until the command is done, so that cannot wait for the operation. */
 static int cancel(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
+	/* A closed ring's kworker leaves the CQE to the submitter, or 6.12's lockdep objects. */
+	if (current_work())
+		issue_flags &= ~IO_URING_F_COMPLETE_DEFER;
 	if (take_command(command_of(cmd)->ticket, true))
 		finish(cmd, -ECANCELED, issue_flags);
 	return 0;
