@@ -7,16 +7,6 @@
 
 #include "control/control.h"
 
-static const size_t sizes[] = {
-	[_IOC_NR(KPOOL_IOC_ATTACH)] = sizeof(struct kpool_ioc_bind),
-	[_IOC_NR(KPOOL_IOC_QUERY)] = sizeof(struct kpool_ioc_query),
-	[_IOC_NR(KPOOL_IOC_RECONFIGURE)] = sizeof(struct kpool_ioc_reconfigure),
-	[_IOC_NR(KPOOL_IOC_SHUTDOWN)] = sizeof(struct kpool_ioc_shutdown),
-	[_IOC_NR(KPOOL_IOC_WAIT)] = sizeof(struct kpool_ioc_wait),
-	[_IOC_NR(KPOOL_IOC_INSPECT)] = sizeof(struct kpool_ioc_inspect),
-	[15] = 0,
-};
-
 static void ignore_arm(struct executor *ex, s64 when)
 {
 }
@@ -32,12 +22,12 @@ static void ask(struct executor *ex, struct peer *peer, u8 command, const u8 *da
 {
 	struct control_message *message = calloc(1, sizeof(*message));
 
-	message->header.command = _IO(KPOOL_IOC_MAGIC, command % ARRAY_SIZE(sizes));
+	message->header.command = _IO(KPOOL_IOC_MAGIC, command & 0xf);
 	if (command & 0x80) {
 		memcpy(message, data, length);
 	} else {
 		memcpy(&message->size + 1, data, length);
-		message->size = sizes[command % ARRAY_SIZE(sizes)];
+		message->size = argument_size(message->header.command);
 		length = sizeof(message->header) + message->size;
 	}
 	assert(control_answer(ex, peer, message, length) <= sizeof(*message));

@@ -9,19 +9,20 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 3600
 
-static long logged_number(int log, const char *text, const char *before)
+/* @record is from find_in_log(). */
+static long number_after(const char *record, const char *text)
 {
-	const char *record = find_in_log(log, text);
-	const char *found = record ? strstr(record, before) : NULL;
+	const char *found = record ? strstr(record, text) : NULL;
 
 	if (!found)
-		die("the kernel logged no '%s' with '%s'", text, before);
-	return strtol(found + strlen(before), NULL, 10);
+		die("the kernel logged no '%s': %s", text, record ?: "nothing");
+	return strtol(found + strlen(text), NULL, 10);
 }
 
 TEST(the_ticker_accounts_for_every_event_when_it_is_unloaded_under_load)
 {
-	int logs[] = { open_kernel_log(), open_kernel_log(), open_kernel_log() };
+	int log = open_kernel_log();
+	const char *record;
 	long handled, shed;
 
 	ASSERT_EQ(0, load_module("kmod/examples/kpool_ticker.ko", "work_us=20000"));
@@ -32,10 +33,11 @@ TEST(the_ticker_accounts_for_every_event_when_it_is_unloaded_under_load)
 	EXPECT_FALSE(pool_exists("ticker"));
 	EXPECT_EQ(0, count_kthreads("ticker", NULL));
 
-	handled = logged_number(logs[0], "kpool_ticker: raised", "handled ");
-	shed = logged_number(logs[1], "kpool_ticker: raised", "shed ");
+	record = find_in_log(log, "kpool_ticker: raised");
+	handled = number_after(record, "handled ");
+	shed = number_after(record, "shed ");
 	EXPECT_LT(0, handled);
-	EXPECT_EQ(logged_number(logs[2], "kpool_ticker: raised", "raised "), handled + shed);
+	EXPECT_EQ(number_after(record, "raised "), handled + shed);
 }
 
 TEST(a_modules_operation_exists_while_it_is_loaded_and_holds_it_while_it_runs)
@@ -66,7 +68,8 @@ TEST(a_modules_operation_exists_while_it_is_loaded_and_holds_it_while_it_runs)
 /* Returns how many tasks it had. */
 static long weather_a_storm(unsigned int seed, long tasks)
 {
-	int logs[] = { open_kernel_log(), open_kernel_log() };
+	int log = open_kernel_log();
+	const char *record;
 	unsigned int dice = seed;
 	char text[32];
 	long seen = 0;
@@ -83,8 +86,10 @@ static long weather_a_storm(unsigned int seed, long tasks)
 	}
 	if (unload_module("kpool_storm"))
 		die("seed %u: cannot unload the storm", seed);
-	if (logged_number(logs[0], " tasks, ", ", "))
-		die("%s", find_in_log(logs[1], "kpool_storm: "));
+	/* The first record is the first fault, or else the summary. */
+	record = find_in_log(log, "kpool_storm: seed");
+	if (number_after(record, " tasks, "))
+		die("%s", record);
 	return seen;
 }
 

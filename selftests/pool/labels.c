@@ -116,7 +116,7 @@ TEST(a_quantile_is_within_a_sixteenth_or_32_ns)
 {
 	static const unsigned int ranks[] = { 0, 500000, 900000, 990000, 999000, 1000000 };
 	static int64_t times[1500];
-	long seed = strtol(getenv("KPOOL_SEED") ?: "1", NULL, 10);
+	long seed = setting("KPOOL_SEED", 1);
 
 	srand48(seed);
 	for (int round = 0; round < 40; round++) {

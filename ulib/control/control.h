@@ -47,6 +47,7 @@ const char *socket_directory(bool *chosen);
 int socket_address(struct sockaddr_un *address, const char *prefix, const char *name);
 
 /* request.c */
+size_t argument_size(u32 command);
 size_t control_answer(struct executor *ex, struct peer *peer, struct control_message *message,
 		      size_t length);
 

@@ -2,7 +2,8 @@
 /* Answering one request. Nothing here waits for a task or runs the program's code. */
 #include "control.h"
 
-static size_t argument_size(u32 command)
+/* 0 for a command that the socket does not take. */
+size_t argument_size(u32 command)
 {
 	switch (command) {
 	case KPOOL_IOC_ATTACH:

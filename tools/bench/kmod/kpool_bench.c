@@ -210,17 +210,11 @@ static int obey(const char *order, const struct kernel_param *parameter)
 static const struct kernel_param_ops order_ops = { .set = obey };
 module_param_cb(order, &order_ops, NULL, 0200);
 
-static int __init bench_init(void)
-{
-	return 0;
-}
-
 static void __exit bench_exit(void)
 {
 	stop();
 }
 
-module_init(bench_init);
 module_exit(bench_exit);
 
 MODULE_DESCRIPTION("Benchmarks of kpool, workqueues and kthread_worker");
