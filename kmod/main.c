@@ -4,9 +4,9 @@
 
 #include <linux/module.h>
 
-#include "core/config.h"
+#include "executor/settings/config.h"
 #include "device/device.h"
-#include "instance.h"
+#include "host/host.h"
 #include "ops/ops.h"
 
 struct workqueue_struct *kpool_wq;
@@ -40,20 +40,20 @@ SYSTEM_PARAMETER(growth);
 static int create(const struct kpool_config *given, struct kpool **pool, struct kpool_error *why)
 {
 	static const struct creator a_module;
-	struct instance *instance;
-	struct blueprint plan;
+	struct host *host;
+	struct pool_plan plan;
 	int err;
 
-	err = blueprint_draw(&plan, given, why);
+	err = config_prepare(&plan, given, why);
 	if (err)
 		return err;
 
 	plan.config.workers = KPOOL_WORKERS_KTHREAD;
 	plan.rules.no_stop = true;
-	instance = instance_create(&plan, &a_module, why);
-	if (IS_ERR(instance))
-		return (int)PTR_ERR(instance);
-	*pool = &instance->local.pool;
+	host = host_create(&plan, &a_module, why);
+	if (IS_ERR(host))
+		return (int)PTR_ERR(host);
+	*pool = &host->local.pool;
 	return 0;
 }
 
@@ -99,7 +99,7 @@ static int __init kpool_init(void)
 		pr_err("%s\n", why.text);
 		goto remove_class;
 	}
-	system_pool->permanent = true;
+	system_pool->kind = POOL_SYSTEM;
 
 	err = kpool_device_init();
 	if (err)

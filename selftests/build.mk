@@ -33,8 +33,8 @@ $(selftest-programs): $(O)/%: $(O)/obj/%.o $(selftest-fixtures) $(KPOOL_LIBS)
 
 # These bring a clock of their own.
 $(selftest-core): $(O)/%: $(O)/obj/%.o \
-		$(filter-out %/ulib/port/clock.o, \
-			$(filter $(O)/obj/kmod/core/% $(O)/obj/ulib/port/%,$(kpool-objs)))
+		$(patsubst %.c,$(O)/obj/%.o, \
+			$(executor-sources) $(filter-out %/clock.c,$(wildcard ulib/port/*.c)))
 	$(link)
 
 include $(wildcard selftests/*/build.mk)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 LIB_CPPFLAGS := -Iulib/port -Iulib -Ikmod
+# The executor without its public calls, for tests that play its host themselves.
+executor-sources := $(filter-out kmod/executor/api/%,$(wildcard kmod/executor/*/*.c))
 SOVERSION := $(firstword $(subst ., ,$(VERSION)))
 
 kpool-objs := $(patsubst %.c,$(O)/obj/%.o, \
-	$(wildcard kmod/core/*.c kmod/api/*.c ulib/*.c ulib/port/*.c ulib/engine/*.c \
-		ulib/control/*.c))
+	$(wildcard kmod/executor/*/*.c ulib/*.c \
+		$(patsubst %,ulib/%/*.c,port host offload publish operator)))
 kpool-ops-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard ulib/ops/*.c))
 
 # -fexceptions: a thread that exits inside a task unwinds through our cleanups.
@@ -51,7 +53,7 @@ install: install-libs
 install-libs: $(libs)
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/*.h
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/kpool" ulib/include/kpool/*.h
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/linux" ulib/include/linux/kpool.h
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/linux" ulib/include/linux/*.h
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	set -e; for name in kpool kpool-ops; do \
 		lib="$(DESTDIR)$(LIBDIR)/lib$$name"; \

@@ -7,7 +7,7 @@
 #include <linux/user_namespace.h>
 
 #include "client.h"
-#include "core/config.h"
+#include "executor/settings/config.h"
 
 static bool has_power(int capability)
 {
@@ -24,8 +24,8 @@ static int check_argument(struct kpool_ioc_bind *arg, u32 flags)
 	return 0;
 }
 
-/* Takes over the references to @instance and @quota. */
-static void bind(struct client *client, struct instance *instance, struct quota *quota,
+/* Takes over the references to @host and @quota. */
+static void bind(struct client *client, struct host *host, struct quota *quota,
 		 struct kpool_ioc_bind *arg)
 {
 	lockdep_assert_held(&client->lock);
@@ -34,12 +34,12 @@ static void bind(struct client *client, struct instance *instance, struct quota 
 	client->process = get_pid(task_tgid(current));
 	client->quota = quota;
 	client->managed = (arg->flags & KPOOL_BIND_MANAGED) ||
-			  (client->owner && instance->creator.lends_threads);
+			  (client->owner && host->creator.lends_threads);
 	/* Pairs with client_check(). */
-	smp_store_release(&client->instance, instance);
+	smp_store_release(&client->host, host);
 
 	arg->may_submit = client->may_submit;
-	strscpy_pad(arg->name, instance->local.pool.name, sizeof(arg->name));
+	strscpy_pad(arg->name, host->local.pool.name, sizeof(arg->name));
 }
 
 /* Kthreads get no CPU and no priority that their creator could not have. */
@@ -62,7 +62,7 @@ static int read_placement(const struct kpool_ioc_bind *arg, struct kpool_config 
 	return 0;
 }
 
-static int read_plan(struct kpool_ioc_bind *arg, struct blueprint *plan, struct cpumask *cpus)
+static int read_plan(struct kpool_ioc_bind *arg, struct pool_plan *plan, struct cpumask *cpus)
 {
 	struct kpool_config given = KPOOL_CONFIG_INIT;
 	int err;
@@ -73,7 +73,7 @@ static int read_plan(struct kpool_ioc_bind *arg, struct blueprint *plan, struct 
 	if (!err)
 		err = read_placement(arg, &given, cpus, &arg->why);
 	if (!err)
-		err = blueprint_draw(plan, &given, &arg->why);
+		err = config_prepare(plan, &given, &arg->why);
 	if (err)
 		return err;
 
@@ -87,7 +87,7 @@ static int read_plan(struct kpool_ioc_bind *arg, struct blueprint *plan, struct 
 	return plan->rules.pad ? -EINVAL : 0;
 }
 
-static int create(struct client *client, const struct blueprint *plan, struct kpool_ioc_bind *arg)
+static int create(struct client *client, const struct pool_plan *plan, struct kpool_ioc_bind *arg)
 {
 	struct creator creator = {
 		.process = task_tgid(current),
@@ -96,30 +96,30 @@ static int create(struct client *client, const struct blueprint *plan, struct kp
 		.gid = current_egid(),
 		.lends_threads = plan->config.workers == KPOOL_WORKERS_PROCESS,
 	};
-	struct instance *instance = ERR_PTR(-EISCONN);
+	struct host *host = ERR_PTR(-EISCONN);
 
 	if (IS_ERR(creator.quota))
 		return (int)PTR_ERR(creator.quota);
 
 	mutex_lock(&client->lock);
-	if (!client->instance)
-		instance = instance_create(plan, &creator, &arg->why);
-	if (!IS_ERR(instance)) {
-		get_device(&instance->dev);
+	if (!client->host)
+		host = host_create(plan, &creator, &arg->why);
+	if (!IS_ERR(host)) {
+		get_device(&host->dev);
 		client->owner = true;
 		client->may_submit = true;
-		bind(client, instance, creator.quota, arg);
+		bind(client, host, creator.quota, arg);
 	}
 	mutex_unlock(&client->lock);
 
-	if (IS_ERR(instance))
+	if (IS_ERR(host))
 		quota_put(creator.quota);
-	return PTR_ERR_OR_ZERO(instance);
+	return PTR_ERR_OR_ZERO(host);
 }
 
 int client_create(struct client *client, struct kpool_ioc_bind *arg)
 {
-	struct blueprint *plan;
+	struct pool_plan *plan;
 	cpumask_var_t cpus;
 	int err;
 
@@ -136,38 +136,38 @@ int client_create(struct client *client, struct kpool_ioc_bind *arg)
 	kfree(plan);
 	free_cpumask_var(cpus);
 	if (!err)
-		patrol_add(client);
+		reaper_add(client);
 	return err;
 }
 
 int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 {
-	struct instance *instance;
+	struct host *host;
 	int err;
 
 	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_WATCH);
 	if (err)
 		return err;
-	instance = instance_find(arg->name);
-	if (!instance)
+	host = host_find(arg->name);
+	if (!host)
 		return -ENOENT;
 
 	mutex_lock(&client->lock);
-	if (client->instance)
+	if (client->host)
 		err = -EISCONN;
-	else if (!(instance->creator.process && uid_eq(instance->creator.uid, current_euid())) &&
+	else if (!(host->creator.process && uid_eq(host->creator.uid, current_euid())) &&
 		 !has_power(CAP_SYS_ADMIN))
 		err = -EPERM;
 	if (!err) {
 		client->watches = arg->flags & KPOOL_BIND_WATCH;
-		client->may_submit = instance->local.pool.permanent && !client->watches;
-		bind(client, instance, NULL, arg);
+		client->may_submit = host->local.pool.kind == POOL_SYSTEM && !client->watches;
+		bind(client, host, NULL, arg);
 	}
 	mutex_unlock(&client->lock);
 
 	if (err)
-		instance_put(instance);
+		host_put(host);
 	else if (client->may_submit)
-		patrol_add(client);
+		reaper_add(client);
 	return err;
 }

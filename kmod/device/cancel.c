@@ -9,28 +9,28 @@ int ticket_abort(struct ticket *ticket, unsigned int flags)
 {
 	lockdep_assert_held(&ticket->client->lock);
 	flags = (flags & KPOOL_CANCEL_INTERRUPT) | EXEC_CANCEL_DEFER;
-	WRITE_ONCE(ticket->doom, ticket->doom | flags);
+	WRITE_ONCE(ticket->pending_cancel, ticket->pending_cancel | flags);
 	return exec_cancel(client_exec(ticket->client), &ticket->task, flags, NULL);
 }
 
 /* Seals are kept here, since the executor sees each submit of a tag as another task. */
-static int cancel_ticket(struct ticket *ticket, unsigned int flags, struct runner *claim)
+static int cancel_ticket(struct ticket *ticket, unsigned int flags, struct duty *duty)
 {
 	struct executor *ex = client_exec(ticket->client);
 	int ret = -ENOENT;
 
 	if (flags & TAKES_TASK)
-		return claim ? exec_cancel(ex, &ticket->task, flags, claim) : -ENOENT;
+		return duty ? exec_cancel(ex, &ticket->task, flags, duty) : -ENOENT;
 
 	ticket->sealed |= !!(flags & KPOOL_CANCEL_SEAL);
-	if (claim)
-		ret = exec_cancel(ex, &ticket->task, flags & ~KPOOL_CANCEL_SEAL, claim);
+	if (duty)
+		ret = exec_cancel(ex, &ticket->task, flags & ~KPOOL_CANCEL_SEAL, duty);
 	if (ret == -ENOENT)
 		ret = ticket_abort(ticket, flags);
 	return ret == -ENOENT ? KPOOL_DUTY_WAIT : ret;
 }
 
-static int cancel_tag(struct client *client, u64 tag, unsigned int flags, struct runner *claim)
+static int cancel_tag(struct client *client, u64 tag, unsigned int flags, struct duty *duty)
 {
 	struct rhlist_head *pos;
 	struct ticket *ticket;
@@ -39,11 +39,11 @@ static int cancel_tag(struct client *client, u64 tag, unsigned int flags, struct
 	mutex_lock(&client->lock);
 	rcu_read_lock();
 	for_each_ticket_tagged(ticket, pos, client, tag) {
-		int ret = cancel_ticket(ticket, flags, claim);
+		int ret = cancel_ticket(ticket, flags, duty);
 
 		if (ret > 0 && ret != KPOOL_DUTY_WAIT) {
 			outcome = ret;
-			claim = NULL;
+			duty = NULL;
 		} else if (ret >= 0 && (outcome < 0 || outcome == KPOOL_DUTY_WAIT)) {
 			outcome = ret;
 		}
@@ -87,8 +87,8 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg)
 		return (int)PTR_ERR(loan);
 	}
 	if (arg->tag)
-		kind = cancel_tag(client, arg->tag, arg->flags, &loan->worker.runner);
+		kind = cancel_tag(client, arg->tag, arg->flags, &loan->worker.duty);
 	else
-		kind = exec_cancel(client_exec(client), NULL, arg->flags, &loan->worker.runner);
-	return loan_settle(client, loan, kind, &arg->duty);
+		kind = exec_cancel(client_exec(client), NULL, arg->flags, &loan->worker.duty);
+	return loan_reply(client, loan, kind, &arg->duty);
 }

@@ -15,14 +15,14 @@
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 
-#include "instance.h"
+#include "host/host.h"
 #include "ops/ops.h"
 
-/* B: constant once instance is set.  L: protected by lock. */
+/* B: constant once host is set.  L: protected by lock. */
 struct client {
 	struct kref ref; /* the file, and each ticket */
 	struct mutex lock;
-	struct instance *instance; /* set once, under L, with release order */
+	struct host *host; /* set once, under L, with release order */
 	struct mm_struct *mm; /* B */
 	struct pid *process; /* B */
 	struct quota *quota; /* B */
@@ -40,7 +40,7 @@ struct client {
 	struct xarray loans; /* L */
 	unsigned int interrupts_seen;
 	wait_queue_head_t wait;
-	struct list_head patrolled; /* see death.c */
+	struct list_head reapable; /* see death.c */
 };
 
 enum ticket_state {
@@ -61,7 +61,8 @@ struct ticket {
 	enum ticket_state state; /* L */
 	int result; /* L */
 	struct io_uring_cmd *cmd; /* L: whoever clears it completes it */
-	unsigned int doom; /* EXEC_CANCEL_DEFER and more, for a cancel that came too early */
+	unsigned int
+		pending_cancel; /* EXEC_CANCEL_DEFER and more, for a cancel that came too early */
 	bool sealed; /* L */
 	bool unheard; /* L: its ring is gone */
 	struct list_head node; /* L: on tickets */
@@ -75,7 +76,7 @@ struct ticket {
 /* A duty, or a worker's run of duties. Only the ioctl that made it busy may use it. */
 struct loan {
 	struct worker worker;
-	struct task_struct *thread; /* keeps the runner's thread valid */
+	struct task_struct *thread; /* keeps the duty's thread valid */
 	struct ticket *ticket;
 	bool is_worker;
 	bool busy; /* protected by the client's lock */
@@ -83,12 +84,12 @@ struct loan {
 
 static inline struct executor *client_exec(const struct client *client)
 {
-	return &client->instance->local.exec;
+	return &client->host->local.exec;
 }
 
 static inline bool client_lends(const struct client *client)
 {
-	return client->owner && client->instance->creator.lends_threads;
+	return client->owner && client->host->creator.lends_threads;
 }
 
 /* file.c */
@@ -111,7 +112,7 @@ void ticket_close(struct ticket *ticket);
 void ticket_hand_over(struct ticket *ticket);
 bool ticket_conclude(struct ticket *ticket, bool output_written);
 int ticket_copy_output(struct ticket *ticket);
-bool client_reap(struct client *client, struct kpool_duty *duty);
+bool client_reap(struct client *client, struct kpool_duty *reply);
 int client_acknowledge(struct client *client, u64 tag);
 bool client_has_sealed(struct client *client, u64 tag);
 
@@ -120,7 +121,7 @@ bool client_has_sealed(struct client *client, u64 tag);
 			       hashed)
 
 /* submit.c */
-int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *duty);
+int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply);
 int client_submit(struct client *client, struct kpool_ioc_submit *arg);
 int client_batch(struct client *client, struct kpool_ioc_batch *arg);
 
@@ -130,7 +131,7 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg);
 
 /* loan.c */
 struct loan *loan_new(struct client *client);
-int loan_settle(struct client *client, struct loan *loan, int kind, struct kpool_duty *duty);
+int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_duty *reply);
 void client_recall_loans(struct client *client);
 int client_next(struct client *client, struct kpool_ioc_duty *arg);
 int client_finish(struct client *client, struct kpool_ioc_duty *arg);
@@ -158,9 +159,9 @@ ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *po
 /* death.c */
 void client_die(struct client *client);
 void client_flushed(struct client *client);
-void patrol_add(struct client *client);
-void patrol_remove(struct client *client);
-void patrol_init(void);
-void patrol_exit(void);
+void reaper_add(struct client *client);
+void reaper_remove(struct client *client);
+void reaper_init(void);
+void reaper_exit(void);
 
 #endif

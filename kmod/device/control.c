@@ -52,7 +52,7 @@ int client_inspect(struct client *client, struct kpool_ioc_inspect *arg)
 
 	count = exec_inspect(client_exec(client), arg->what, arg->index, records, size);
 	if (count > 0 && arg->what == KPOOL_RECORD_INFO)
-		name_creator(&client->instance->creator, records);
+		name_creator(&client->host->creator, records);
 	if (count > 0 &&
 	    copy_to_user(u64_to_user_ptr(arg->records), records, count * record_size(arg->what)))
 		count = -EFAULT;

@@ -2,7 +2,7 @@
 /*
  * A client dies with its address space, and takes its pool along. The release of
  * its file cannot be the signal: ring commands hold the file, and so may a child.
- * So an exit or exec is caught when it closes the descriptor, and a patrol finds
+ * So an exit or exec is caught when it closes the descriptor, and a reaper finds
  * the rest: a descriptor that stayed open, and, on kernels that cannot cancel
  * commands, a ring or a task that is waiting for ours.
  */
@@ -11,11 +11,11 @@
 
 #include "client.h"
 
-#define PATROL_INTERVAL (HZ / 4)
+#define REAPER_INTERVAL (HZ / 4)
 
-static DEFINE_MUTEX(patrol_lock);
-static LIST_HEAD(patrolled);
-static struct delayed_work patrol;
+static DEFINE_MUTEX(reaper_lock);
+static LIST_HEAD(reapable);
+static struct delayed_work reaper;
 
 /* Nobody is left to hear of this ticket, so its command goes at once. */
 static void abandon(struct ticket *ticket)
@@ -54,7 +54,7 @@ void client_die(struct client *client)
 
 	client_recall_loans(client);
 	if (client->owner)
-		instance_release(client->instance);
+		host_let_go(client->host);
 	wake_up_all(&client->wait);
 }
 
@@ -62,7 +62,7 @@ void client_die(struct client *client)
 void client_flushed(struct client *client)
 {
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->instance) || task_tgid(current) != client->process)
+	if (!smp_load_acquire(&client->host) || task_tgid(current) != client->process)
 		return;
 
 	if ((current->in_execve && current->mm != client->mm) ||
@@ -87,43 +87,43 @@ static void make_round(struct work_struct *work)
 {
 	struct client *client;
 
-	mutex_lock(&patrol_lock);
-	list_for_each_entry(client, &patrolled, patrolled) {
+	mutex_lock(&reaper_lock);
+	list_for_each_entry(client, &reapable, reapable) {
 		if (!atomic_read(&client->mm->mm_users))
 			client_die(client);
 		else if (!URING_CANCELS_COMMANDS && !client_lends(client))
 			free_stranded_commands(client);
 	}
-	if (!list_empty(&patrolled))
-		queue_delayed_work(kpool_wq, &patrol, PATROL_INTERVAL);
-	mutex_unlock(&patrol_lock);
+	if (!list_empty(&reapable))
+		queue_delayed_work(kpool_wq, &reaper, REAPER_INTERVAL);
+	mutex_unlock(&reaper_lock);
 }
 
-void patrol_add(struct client *client)
+void reaper_add(struct client *client)
 {
-	mutex_lock(&patrol_lock);
-	list_add(&client->patrolled, &patrolled);
-	queue_delayed_work(kpool_wq, &patrol, PATROL_INTERVAL);
-	mutex_unlock(&patrol_lock);
+	mutex_lock(&reaper_lock);
+	list_add(&client->reapable, &reapable);
+	queue_delayed_work(kpool_wq, &reaper, REAPER_INTERVAL);
+	mutex_unlock(&reaper_lock);
 }
 
-void patrol_remove(struct client *client)
+void reaper_remove(struct client *client)
 {
-	mutex_lock(&patrol_lock);
-	list_del(&client->patrolled);
-	mutex_unlock(&patrol_lock);
+	mutex_lock(&reaper_lock);
+	list_del(&client->reapable);
+	mutex_unlock(&reaper_lock);
 }
 
-/* Where no task can be waiting for the patrol, it never wakes an idle CPU. */
-void patrol_init(void)
+/* Where no task can be waiting for the reaper, it never wakes an idle CPU. */
+void reaper_init(void)
 {
 	if (URING_CANCELS_COMMANDS)
-		INIT_DEFERRABLE_WORK(&patrol, make_round);
+		INIT_DEFERRABLE_WORK(&reaper, make_round);
 	else
-		INIT_DELAYED_WORK(&patrol, make_round);
+		INIT_DELAYED_WORK(&reaper, make_round);
 }
 
-void patrol_exit(void)
+void reaper_exit(void)
 {
-	cancel_delayed_work_sync(&patrol);
+	cancel_delayed_work_sync(&reaper);
 }

@@ -18,8 +18,8 @@ static void client_free(struct kref *ref)
 {
 	struct client *client = container_of(ref, struct client, ref);
 
-	if (client->instance) {
-		instance_put(client->instance);
+	if (client->host) {
+		host_put(client->host);
 		mmdrop(client->mm);
 		put_pid(client->process);
 		quota_put(client->quota);
@@ -40,7 +40,7 @@ void client_put(struct client *client)
 int client_check(struct client *client)
 {
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->instance))
+	if (!smp_load_acquire(&client->host))
 		return -ENOTCONN;
 	return client->mm == current->mm && !READ_ONCE(client->dead) ? 0 : -ECHILD;
 }
@@ -148,11 +148,11 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	bool terminated, ready, empty, detached;
 
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->instance))
+	if (!smp_load_acquire(&client->host))
 		return EPOLLERR;
 
 	poll_wait(file, &client->wait, table);
-	poll_wait(file, &client->instance->stirred, table);
+	poll_wait(file, &client->host->notified, table);
 	if (client->watches)
 		return watch_poll(client);
 	terminated = exec_state(client_exec(client)) == KPOOL_TERMINATED;
@@ -182,7 +182,7 @@ static int device_open(struct inode *inode, struct file *file)
 	mutex_init(&client->lock);
 	INIT_LIST_HEAD(&client->tickets);
 	INIT_LIST_HEAD(&client->ready);
-	INIT_LIST_HEAD(&client->patrolled);
+	INIT_LIST_HEAD(&client->reapable);
 	xa_init_flags(&client->loans, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	init_waitqueue_head(&client->wait);
 	file->private_data = client;
@@ -199,12 +199,12 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct client *client = file->private_data;
 
-	if (client->instance) {
-		patrol_remove(client);
+	if (client->host) {
+		reaper_remove(client);
 		client_die(client);
 	}
 	if (client->owner)
-		completion_wait(&client->instance->gone, deadline_after(CLOSE_WAIT_NS), false);
+		completion_wait(&client->host->gone, deadline_after(CLOSE_WAIT_NS), false);
 	client_put(client);
 	return 0;
 }
@@ -230,12 +230,12 @@ static struct miscdevice device = {
 
 int kpool_device_init(void)
 {
-	patrol_init();
+	reaper_init();
 	return misc_register(&device);
 }
 
 void kpool_device_exit(void)
 {
 	misc_deregister(&device);
-	patrol_exit();
+	reaper_exit();
 }

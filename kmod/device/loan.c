@@ -6,7 +6,7 @@
  */
 #include "client.h"
 
-/* The executor walks the runners with interrupts off. */
+/* The executor walks the duties with interrupts off. */
 #define MAX_LOANS 16384
 
 /* Returns a busy loan with no duty yet, or an ERR_PTR. */
@@ -20,7 +20,7 @@ struct loan *loan_new(struct client *client)
 
 	loan->busy = true;
 	mutex_lock(&client->lock);
-	err = xa_alloc(&client->loans, &loan->worker.runner.id, loan, XA_LIMIT(1, MAX_LOANS),
+	err = xa_alloc(&client->loans, &loan->worker.duty.id, loan, XA_LIMIT(1, MAX_LOANS),
 		       GFP_KERNEL_ACCOUNT);
 	mutex_unlock(&client->lock);
 	if (err) {
@@ -34,7 +34,7 @@ struct loan *loan_new(struct client *client)
 static void loan_free(struct client *client, struct loan *loan)
 {
 	mutex_lock(&client->lock);
-	xa_erase(&client->loans, loan->worker.runner.id);
+	xa_erase(&client->loans, loan->worker.duty.id);
 	mutex_unlock(&client->lock);
 	put_task_struct(loan->thread);
 	kfree(loan);
@@ -46,7 +46,7 @@ static void loan_end(struct client *client, struct loan *loan)
 	if (loan->is_worker)
 		exec_worker_exit(client_exec(client), &loan->worker);
 	else
-		exec_finish(client_exec(client), &loan->worker.runner);
+		exec_finish(client_exec(client), &loan->worker.duty);
 	if (loan->ticket)
 		ticket_close(loan->ticket);
 	loan_free(client, loan);
@@ -92,20 +92,20 @@ void client_recall_loans(struct client *client)
 }
 
 /* Reports what the executor returned for a busy loan, then leaves or frees the loan. */
-int loan_settle(struct client *client, struct loan *loan, int kind, struct kpool_duty *duty)
+int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_duty *reply)
 {
-	struct runner *runner = &loan->worker.runner;
+	struct duty *duty = &loan->worker.duty;
 	bool lasts = kind > KPOOL_DUTY_NONE && kind <= KPOOL_DUTY_ANNOUNCE;
 
-	*duty = (struct kpool_duty){ .kind = max(kind, 0), .id = runner->id };
+	*reply = (struct kpool_duty){ .kind = max(kind, 0), .id = duty->id };
 	if (lasts) {
-		duty->result = runner->result;
-		duty->serial = runner->serial;
-		duty->interrupted = READ_ONCE(runner->interrupted);
+		reply->result = duty->result;
+		reply->serial = duty->serial;
+		reply->interrupted = READ_ONCE(duty->interrupted);
 	}
-	if ((lasts || kind == KPOOL_DUTY_KEEP) && runner->task) {
-		loan->ticket = ticket_of(runner->task);
-		duty->tag = loan->ticket->tag;
+	if ((lasts || kind == KPOOL_DUTY_KEEP) && duty->task) {
+		loan->ticket = ticket_of(duty->task);
+		reply->tag = loan->ticket->tag;
 		ticket_hand_over(loan->ticket);
 	}
 	if (kind == KPOOL_DUTY_KEEP)
@@ -121,13 +121,12 @@ int loan_settle(struct client *client, struct loan *loan, int kind, struct kpool
 /* The kinds of duty that KPOOL_IOC_NEXT has, apart from the results of operations. */
 unsigned int client_chores(struct client *client)
 {
-	struct instance *instance = client->instance;
+	struct host *host = client->host;
 	unsigned int chores = 0;
 
 	if (client->owner)
-		chores = exec_chores(client_exec(client)) & ~READ_ONCE(instance->chores);
-	if (client->managed &&
-	    READ_ONCE(instance->interrupts) != READ_ONCE(client->interrupts_seen))
+		chores = exec_chores(client_exec(client)) & ~READ_ONCE(host->chores);
+	if (client->managed && READ_ONCE(host->interrupts) != READ_ONCE(client->interrupts_seen))
 		chores |= KPOOL_DUTY_BIT(INTERRUPT);
 	return chores;
 }
@@ -142,7 +141,7 @@ int client_next(struct client *client, struct kpool_ioc_duty *arg)
 		return -EINVAL;
 
 	if (kinds & KPOOL_DUTY_BIT(INTERRUPT)) {
-		WRITE_ONCE(client->interrupts_seen, READ_ONCE(client->instance->interrupts));
+		WRITE_ONCE(client->interrupts_seen, READ_ONCE(client->host->interrupts));
 		arg->duty.kind = KPOOL_DUTY_INTERRUPT;
 		return 0;
 	}
@@ -155,15 +154,15 @@ int client_next(struct client *client, struct kpool_ioc_duty *arg)
 	loan = loan_new(client);
 	if (IS_ERR(loan))
 		return (int)PTR_ERR(loan);
-	return loan_settle(client, loan,
-			   exec_next_chore(client_exec(client), kinds, &loan->worker.runner),
-			   &arg->duty);
+	return loan_reply(client, loan,
+			  exec_next_chore(client_exec(client), kinds, &loan->worker.duty),
+			  &arg->duty);
 }
 
-static void note_result(struct loan *loan, const struct kpool_duty *duty)
+static void note_result(struct loan *loan, const struct kpool_duty *reply)
 {
-	if (loan->worker.runner.duty == KPOOL_DUTY_RUN)
-		loan->worker.runner.result = duty->result;
+	if (loan->worker.duty.kind == KPOOL_DUTY_RUN)
+		loan->worker.duty.result = reply->result;
 }
 
 int client_finish(struct client *client, struct kpool_ioc_duty *arg)
@@ -184,12 +183,12 @@ int client_finish(struct client *client, struct kpool_ioc_duty *arg)
 }
 
 /* A SPAWN with no id says that a kthread has been started. */
-static int prestart_kthread(struct instance *instance, struct kpool_duty *duty)
+static int prestart_kthread(struct host *host, struct kpool_duty *reply)
 {
-	struct runner claim;
+	struct duty duty;
 
-	duty->kind = exec_prestart(&instance->local.exec, &claim);
-	return duty->kind ? pool_spawn(&instance->local.pool, &claim) : 0;
+	reply->kind = exec_prestart(&host->local.exec, &duty);
+	return reply->kind ? pool_spawn(&host->local.pool, &duty) : 0;
 }
 
 int client_prestart(struct client *client, struct kpool_ioc_duty *arg)
@@ -202,13 +201,13 @@ int client_prestart(struct client *client, struct kpool_ioc_duty *arg)
 	if (!client->may_submit)
 		return -EPERM;
 	if (!client_lends(client))
-		return prestart_kthread(client->instance, &arg->duty);
+		return prestart_kthread(client->host, &arg->duty);
 
 	loan = loan_new(client);
 	if (IS_ERR(loan))
 		return (int)PTR_ERR(loan);
-	return loan_settle(client, loan, exec_prestart(client_exec(client), &loan->worker.runner),
-			   &arg->duty);
+	return loan_reply(client, loan, exec_prestart(client_exec(client), &loan->worker.duty),
+			  &arg->duty);
 }
 
 static int start_worker(struct client *client, struct loan *loan)
@@ -218,7 +217,7 @@ static int start_worker(struct client *client, struct loan *loan)
 
 	loan->is_worker = true;
 	loan->thread = get_task_struct(current);
-	kind = exec_worker_start(client_exec(client), &loan->worker, &loan->worker.runner);
+	kind = exec_worker_start(client_exec(client), &loan->worker, &loan->worker.duty);
 	put_task_struct(spawner);
 	return kind;
 }
@@ -230,7 +229,7 @@ static int step_worker(struct client *client, struct loan *loan, bool repeat)
 
 	loan->ticket = NULL;
 	if (last) {
-		/* The runner still has its address, which must not pass to a new task yet. */
+		/* The duty still has its address, which must not pass to a new task yet. */
 		refcount_inc(&last->ref);
 		if (!repeat)
 			ticket_close(last);
@@ -243,14 +242,14 @@ static int step_worker(struct client *client, struct loan *loan, bool repeat)
 
 static bool step_is_valid(const struct loan *loan, enum kpool_step step)
 {
-	const struct runner *runner = &loan->worker.runner;
+	const struct duty *duty = &loan->worker.duty;
 
 	if (step == KPOOL_STEP_START)
-		return !loan->is_worker && runner->duty == KPOOL_DUTY_SPAWN;
+		return !loan->is_worker && duty->kind == KPOOL_DUTY_SPAWN;
 	if (!loan->is_worker || loan->thread != current)
 		return false;
 	if (step == KPOOL_STEP_REPEAT)
-		return runner->duty == KPOOL_DUTY_RUN && task_is_periodic(&loan->ticket->task);
+		return duty->kind == KPOOL_DUTY_RUN && task_is_periodic(&loan->ticket->task);
 	return step == KPOOL_STEP_EXIT || (step == KPOOL_STEP_NEXT && !loan->worker.retired);
 }
 
@@ -276,5 +275,5 @@ int client_worker(struct client *client, struct kpool_ioc_worker *arg)
 		kind = start_worker(client, loan);
 	else
 		kind = step_worker(client, loan, arg->step == KPOOL_STEP_REPEAT);
-	return loan_settle(client, loan, kind, &arg->duty);
+	return loan_reply(client, loan, kind, &arg->duty);
 }

@@ -5,25 +5,25 @@
 #include "client.h"
 
 /* Carries out the duties that are the kernel's in a pool of kthreads, and returns any other. */
-static int submit_to_kthreads(struct ticket *ticket, struct submission *sub, struct runner *claim)
+static int submit_to_kthreads(struct ticket *ticket, struct submission *sub, struct duty *duty)
 {
-	struct local_pool *local = &ticket->client->instance->local;
-	int duty;
+	struct local_pool *local = &ticket->client->host->local;
+	int kind;
 
-	while ((duty = exec_submit(&local->exec, &ticket->task, sub, claim)) == KPOOL_DUTY_SPAWN) {
-		if (!pool_spawn(&local->pool, claim))
+	while ((kind = exec_submit(&local->exec, &ticket->task, sub, duty)) == KPOOL_DUTY_SPAWN) {
+		if (!pool_spawn(&local->pool, duty))
 			return KPOOL_DUTY_NONE;
 		sub->flags |= KPOOL_SUBMIT_NO_SPAWN;
 	}
-	if (duty != KPOOL_DUTY_END)
-		return duty;
+	if (kind != KPOOL_DUTY_END)
+		return kind;
 
 	/* What was discarded may be another client's, or a module's. */
-	pool_perform(&local->pool, claim, true);
+	pool_perform(&local->pool, duty, true);
 	return KPOOL_DUTY_NONE;
 }
 
-static int submit_with_loan(struct ticket *ticket, struct submission *sub, struct kpool_duty *duty)
+static int submit_with_loan(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply)
 {
 	struct client *client = ticket->client;
 	struct loan *loan = loan_new(client);
@@ -33,19 +33,19 @@ static int submit_with_loan(struct ticket *ticket, struct submission *sub, struc
 		return (int)PTR_ERR(loan);
 
 	if (client_lends(client))
-		kind = exec_submit(client_exec(client), &ticket->task, sub, &loan->worker.runner);
+		kind = exec_submit(client_exec(client), &ticket->task, sub, &loan->worker.duty);
 	else
-		kind = submit_to_kthreads(ticket, sub, &loan->worker.runner);
-	return loan_settle(client, loan, kind, duty);
+		kind = submit_to_kthreads(ticket, sub, &loan->worker.duty);
+	return loan_reply(client, loan, kind, reply);
 }
 
 /* A cancel that found the ticket open, but not yet with the executor, has left a note. */
-static void heed_doom(struct ticket *ticket)
+static void heed_pending_cancel(struct ticket *ticket)
 {
-	unsigned int doom = READ_ONCE(ticket->doom);
+	unsigned int pending_cancel = READ_ONCE(ticket->pending_cancel);
 
-	if (unlikely(doom))
-		exec_cancel(client_exec(ticket->client), &ticket->task, doom, NULL);
+	if (unlikely(pending_cancel))
+		exec_cancel(client_exec(ticket->client), &ticket->task, pending_cancel, NULL);
 }
 
 static bool enqueue(struct ticket *ticket)
@@ -56,25 +56,25 @@ static bool enqueue(struct ticket *ticket)
 }
 
 /* Opens a new ticket, and closes it again if it is refused. @duty is NULL on a ring. */
-int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *duty)
+int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply)
 {
-	struct runner claim;
+	struct duty duty;
 	int ret = ticket_open(ticket);
 
 	if (ret)
 		return ret;
 
-	if (!duty || !ticket->client->managed) {
+	if (!reply || !ticket->client->managed) {
 		sub->flags |= EXEC_SUBMIT_NO_RUN;
-		ret = submit_to_kthreads(ticket, sub, &claim);
+		ret = submit_to_kthreads(ticket, sub, &duty);
 	} else if (!enqueue(ticket)) {
-		ret = submit_with_loan(ticket, sub, duty);
+		ret = submit_with_loan(ticket, sub, reply);
 	}
 	if (ret < 0) {
 		ticket_close(ticket);
 		return ret;
 	}
-	heed_doom(ticket);
+	heed_pending_cancel(ticket);
 	return 0;
 }
 
@@ -110,7 +110,7 @@ static bool enqueue_from_user(struct client *client, const void __user *user, u3
 	if (!ticket_open(ticket)) {
 		queued = enqueue(ticket);
 		if (queued)
-			heed_doom(ticket);
+			heed_pending_cancel(ticket);
 		else
 			ticket_close(ticket);
 	}

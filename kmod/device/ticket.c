@@ -109,7 +109,7 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 
 	if (client_lends(ticket->client))
 		return arg->op.opcode == KPOOL_OP_NONE ? 0 : -EBADRQC;
-	return job_prepare(ticket->job, ticket->client->instance, &arg->op);
+	return job_prepare(ticket->job, ticket->client->host, &arg->op);
 }
 
 /* Returns a checked ticket that is not open yet, or an ERR_PTR. */
@@ -286,7 +286,7 @@ bool ticket_conclude(struct ticket *ticket, bool output_written)
 }
 
 /* Takes the oldest result that did not go through a ring. */
-bool client_reap(struct client *client, struct kpool_duty *duty)
+bool client_reap(struct client *client, struct kpool_duty *reply)
 {
 	struct ticket *ticket;
 
@@ -301,9 +301,9 @@ bool client_reap(struct client *client, struct kpool_duty *duty)
 	if (!ticket)
 		return false;
 
-	duty->kind = KPOOL_DUTY_END;
-	duty->tag = ticket->tag;
-	duty->result = ticket_copy_output(ticket) ?: ticket->result;
+	reply->kind = KPOOL_DUTY_END;
+	reply->tag = ticket->tag;
+	reply->result = ticket_copy_output(ticket) ?: ticket->result;
 	ticket_conclude(ticket, true);
 	ticket_put(ticket);
 	return true;

@@ -13,7 +13,7 @@ static bool peek(struct client *client, struct kpool_event *event)
 
 __poll_t watch_poll(struct client *client)
 {
-	bool gone = completion_done(&client->instance->gone);
+	bool gone = completion_done(&client->host->gone);
 	struct kpool_event event;
 
 	if (peek(client, &event))
@@ -29,12 +29,12 @@ ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *po
 	bool gone;
 
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->instance) || !client->watches)
+	if (!smp_load_acquire(&client->host) || !client->watches)
 		return -EINVAL;
 	if (count < sizeof(event))
 		return -EMSGSIZE;
 
-	gone = completion_done(&client->instance->gone);
+	gone = completion_done(&client->host->gone);
 	if (!peek(client, &event))
 		return gone ? 0 : -EAGAIN;
 	if (copy_to_user(buf, &event, sizeof(event)))

@@ -61,7 +61,7 @@ static int take_files(struct kpool_op_call *call, unsigned int files)
 }
 
 /* In the submitter's context. @job is zeroed, and is to be released on failure too. */
-int job_prepare(struct job *job, struct instance *instance, const struct kpool_op *op)
+int job_prepare(struct job *job, struct host *host, const struct kpool_op *op)
 {
 	int err;
 
@@ -71,7 +71,7 @@ int job_prepare(struct job *job, struct instance *instance, const struct kpool_o
 	if (!operands_are_valid(op))
 		return -EINVAL;
 
-	job->instance = instance;
+	job->host = host;
 	job->call.op = *op;
 	err = job->operation->check ? job->operation->check(op) : 0;
 	if (err)
@@ -106,7 +106,7 @@ int job_run(struct job *job)
 	int result;
 
 	job->worker = current_frame()->worker;
-	result = cgroup_join(job->instance, job->worker);
+	result = cgroup_join(job->host, job->worker);
 	if (result)
 		return result;
 
@@ -127,11 +127,11 @@ static int rejoin(struct job *job, s64 absent_until)
 
 	revert_creds(job->own_cred);
 	if (absent_until) {
-		cgroup_leave(job->instance, job->worker);
+		cgroup_leave(job->host, job->worker);
 		err = kpool_sleep(time_until(absent_until));
 	}
 	if (!err)
-		err = cgroup_join(job->instance, job->worker);
+		err = cgroup_join(job->host, job->worker);
 	override_creds(job->cred);
 	return err;
 }
@@ -147,13 +147,13 @@ EXPORT_SYMBOL_GPL(kpool_op_yield);
 int kpool_op_sleep(struct kpool_op_call *call, s64 ns)
 {
 	struct job *job = container_of(call, struct job, call);
-	s64 patience = job->worker->patience;
+	s64 idle_timeout = job->worker->idle_timeout;
 	s64 deadline;
 
-	if (!patience || ns <= patience)
+	if (!idle_timeout || ns <= idle_timeout)
 		return kpool_sleep(ns);
 
 	deadline = deadline_after(ns);
-	return kpool_sleep(patience) ?: rejoin(job, deadline);
+	return kpool_sleep(idle_timeout) ?: rejoin(job, deadline);
 }
 EXPORT_SYMBOL_GPL(kpool_op_sleep);

@@ -3,22 +3,22 @@
 #ifndef KPOOL_OPS_OPS_H
 #define KPOOL_OPS_OPS_H
 
-#include "core/operands.h"
-#include "instance.h"
+#include "ops/operands.h"
+#include "host/host.h"
 
 /* An operation, with all that it takes from its submitter. */
 struct job {
 	const struct kpool_operation *operation; /* NULL once released */
 	const struct cred *cred;
 	struct mem_cgroup *memcg;
-	struct instance *instance;
+	struct host *host;
 	struct worker *worker; /* while it runs */
 	const struct cred *own_cred; /* likewise: the kthread's */
 	struct kpool_op_call call;
 };
 
 /* job.c */
-int job_prepare(struct job *job, struct instance *instance, const struct kpool_op *op);
+int job_prepare(struct job *job, struct host *host, const struct kpool_op *op);
 int job_run(struct job *job);
 void job_release(struct job *job);
 

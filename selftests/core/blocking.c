@@ -14,7 +14,7 @@ static void set_state(unsigned int worker, char state)
 
 	thread->stat_fd = memfd_create("stat", 0);
 	dprintf(thread->stat_fd, "7 (a) R (b) %c 1 1", state);
-	stage.workers[worker].runner.thread = thread;
+	stage.workers[worker].duty.thread = thread;
 }
 
 static void fill(unsigned int core, unsigned int max, unsigned int count)
@@ -32,7 +32,7 @@ static void fill(unsigned int core, unsigned int max, unsigned int count)
 static void let_all_block(void)
 {
 	for (unsigned int i = 0; i < stage.nr_workers; i++) {
-		if (stage.workers[i].runner.duty == KPOOL_DUTY_NONE)
+		if (stage.workers[i].duty.kind == KPOOL_DUTY_NONE)
 			step(i, false);
 		set_state(i, i % 2 ? 'S' : 'D');
 		pass(20 * MS);

@@ -6,8 +6,8 @@
 #ifndef SELFTESTS_CORE_STAGE_H
 #define SELFTESTS_CORE_STAGE_H
 
-#include "core/config.h"
-#include "core/executor.h"
+#include "executor/settings/config.h"
+#include "executor/core/executor.h"
 
 #undef ARRAY_SIZE
 #include "kselftest_harness.h"
@@ -50,11 +50,11 @@ static void ignore_arm(struct executor *ex, s64 when)
 {
 }
 
-static void ignore_stir(struct executor *ex)
+static void ignore_notify(struct executor *ex)
 {
 }
 
-static void count_interrupt(struct executor *ex, struct runner *runner)
+static void count_interrupt(struct executor *ex, struct duty *duty)
 {
 	stage.interrupts++;
 }
@@ -71,11 +71,11 @@ static inline struct kpool_config sized(unsigned int core, unsigned int max, uns
 
 static inline void set_stage(struct kpool_config config)
 {
-	static const struct executor_ops ops = { ignore_arm, ignore_stir, count_interrupt };
-	struct blueprint plan;
+	static const struct executor_ops ops = { ignore_arm, ignore_notify, count_interrupt };
+	struct pool_plan plan;
 
 	stage.now = START;
-	if (blueprint_draw(&plan, &config, NULL) || exec_init(&stage.ex, &plan, "stage", &ops))
+	if (config_prepare(&plan, &config, NULL) || exec_init(&stage.ex, &plan, "stage", &ops))
 		abort();
 }
 
@@ -97,22 +97,22 @@ static inline int set(enum kpool_key key, s64 value)
 	return exec_reconfigure(&stage.ex, &values, NULL, NULL);
 }
 
-static inline void spawn(struct runner *claim)
+static inline void spawn(struct duty *duty)
 {
 	if (stage.fail_spawns)
-		exec_finish(&stage.ex, claim);
+		exec_finish(&stage.ex, duty);
 	else if (stage.nr_workers < STAGE_WORKERS)
-		exec_worker_start(&stage.ex, &stage.workers[stage.nr_workers++], claim);
+		exec_worker_start(&stage.ex, &stage.workers[stage.nr_workers++], duty);
 	else
 		abort();
 }
 
 static inline void start_ordered_workers(void)
 {
-	struct runner claim;
+	struct duty duty;
 
-	while (exec_next_chore(&stage.ex, KPOOL_DUTY_BIT(SPAWN), &claim))
-		spawn(&claim);
+	while (exec_next_chore(&stage.ex, KPOOL_DUTY_BIT(SPAWN), &duty))
+		spawn(&duty);
 }
 
 /* Ticks at each moment that the executor asks for, and at no other. */
@@ -139,17 +139,17 @@ static inline int schedule(struct kpool_task *task, enum kpool_schedule how, s64
 {
 	struct timing timing = { how, delay, period };
 	struct submission sub = {};
-	struct runner claim;
+	struct duty duty;
 	int ret;
 
 	task->done = never_called;
 	ret = task_set_timing(task, &timing);
 	if (!ret)
-		ret = exec_submit(&stage.ex, task, &sub, &claim);
+		ret = exec_submit(&stage.ex, task, &sub, &duty);
 	while (ret == KPOOL_DUTY_SPAWN) {
-		spawn(&claim);
+		spawn(&duty);
 		sub.flags = KPOOL_SUBMIT_NO_SPAWN;
-		ret = stage.fail_spawns ? exec_submit(&stage.ex, task, &sub, &claim) : 0;
+		ret = stage.fail_spawns ? exec_submit(&stage.ex, task, &sub, &duty) : 0;
 	}
 	return ret;
 }
@@ -163,33 +163,33 @@ static inline int submit(struct kpool_task *task)
 static inline struct kpool_task *step(unsigned int index, bool repeat)
 {
 	struct worker *worker = &stage.workers[index];
-	int duty = exec_worker_next(&stage.ex, worker, repeat);
+	int kind = exec_worker_next(&stage.ex, worker, repeat);
 
 	port_self.interrupted = false;
-	if (duty == KPOOL_DUTY_NONE)
+	if (kind == KPOOL_DUTY_NONE)
 		exec_worker_exit(&stage.ex, worker);
-	return duty == KPOOL_DUTY_RUN ? worker->runner.task : NULL;
+	return kind == KPOOL_DUTY_RUN ? worker->duty.task : NULL;
 }
 
 /* The next task that ends unrun, provided that it ends with @result. */
 static inline struct kpool_task *ended_with(int result)
 {
-	struct runner claim;
+	struct duty duty;
 
-	if (!exec_next_chore(&stage.ex, KPOOL_DUTY_BIT(END), &claim))
+	if (!exec_next_chore(&stage.ex, KPOOL_DUTY_BIT(END), &duty))
 		return NULL;
-	exec_finish(&stage.ex, &claim);
-	return claim.result == result ? claim.task : NULL;
+	exec_finish(&stage.ex, &duty);
+	return duty.result == result ? duty.task : NULL;
 }
 
 static inline int cancel(struct kpool_task *task)
 {
-	struct runner claim;
-	int duty = exec_cancel(&stage.ex, task, 0, &claim);
+	struct duty duty;
+	int kind = exec_cancel(&stage.ex, task, 0, &duty);
 
-	if (duty == KPOOL_DUTY_END)
-		exec_finish(&stage.ex, &claim);
-	return duty;
+	if (kind == KPOOL_DUTY_END)
+		exec_finish(&stage.ex, &duty);
+	return kind;
 }
 
 #endif

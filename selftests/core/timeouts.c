@@ -100,7 +100,7 @@ TEST(an_overrun_is_counted_once_and_interrupted_until_it_ends)
 	EXPECT_EQ(1, stats().overran);
 
 	ASSERT_EQ(&b, step(0, false));
-	EXPECT_FALSE(stage.workers[0].runner.interrupted);
+	EXPECT_FALSE(stage.workers[0].duty.interrupted);
 	stage.interrupts = 0;
 	pass(HOUR);
 	EXPECT_EQ(0, stage.interrupts);

@@ -138,7 +138,7 @@ TEST(a_due_task_joins_a_full_queue_and_is_not_discarded_from_it)
 {
 	struct kpool_config config = sized(1, 1, 0);
 	struct submission sub = {};
-	struct runner claim;
+	struct duty duty;
 
 	config.reject = KPOOL_REJECT_DISCARD_OLDEST;
 	set_stage(config);
@@ -146,9 +146,9 @@ TEST(a_due_task_joins_a_full_queue_and_is_not_discarded_from_it)
 	schedule(&b, KPOOL_AFTER_DELAY, MS, 0);
 	pass(MS);
 	EXPECT_EQ(1, stats().queued);
-	ASSERT_EQ(KPOOL_DUTY_END, exec_submit(&stage.ex, &c, &sub, &claim));
-	EXPECT_EQ(&c, claim.task);
-	exec_finish(&stage.ex, &claim);
+	ASSERT_EQ(KPOOL_DUTY_END, exec_submit(&stage.ex, &c, &sub, &duty));
+	EXPECT_EQ(&c, duty.task);
+	exec_finish(&stage.ex, &duty);
 	EXPECT_EQ(&b, step(0, false));
 }
 

@@ -5,17 +5,17 @@
  */
 #include <assert.h>
 
-#include "control/control.h"
+#include "publish/control.h"
 
 static void ignore_arm(struct executor *ex, s64 when)
 {
 }
 
-static void ignore_stir(struct executor *ex)
+static void ignore_notify(struct executor *ex)
 {
 }
 
-static const struct executor_ops no_host = { .arm = ignore_arm, .stir = ignore_stir };
+static const struct executor_ops no_host = { .arm = ignore_arm, .notify = ignore_notify };
 
 /* With the top bit of @command clear, the sizes are made right, so that the request is heard. */
 static void ask(struct executor *ex, struct peer *peer, u8 command, const u8 *data, size_t length)
@@ -54,12 +54,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct kpool_config config = KPOOL_CONFIG_INIT;
 	struct peer peer = { .actor.outside = true };
 	struct executor ex = {};
-	struct blueprint plan;
+	struct pool_plan plan;
 
 	config.name = "fuzz";
 	config.core_size = 2;
 	config.max_size = 2;
-	if (blueprint_draw(&plan, &config, NULL) || exec_init(&ex, &plan, config.name, &no_host))
+	if (config_prepare(&plan, &config, NULL) || exec_init(&ex, &plan, config.name, &no_host))
 		abort();
 	while (size >= 2) {
 		size_t length = min_t(size_t, data[1], size - 2);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The executor's ctl, two-part queue, credit and wake-ups, for spin. Names are
- * those of kmod/core/. A d_step is one hold of a lock, or of both.
+ * those of kmod/executor/. A d_step is one hold of a lock, or of both.
  *
  * Two submitters race each other, one change of sizes, keep-alive, one failed
  * thread start and either shutdown. A lost wake-up or a pool that never

@@ -134,7 +134,7 @@ a_stop_ends_it_at_once_and_says_so() {
 }
 
 # The host's files come over 9p, which kthreads read only for root. The scratch files are in tmpfs.
-twins_take_the_files_that_kthreads_refuse() {
+fallbacks_take_the_files_that_kthreads_refuse() {
 	local remote=/usr/include/arpa
 
 	prepare_pool_user
@@ -142,7 +142,7 @@ twins_take_the_files_that_kthreads_refuse() {
 	expect_status 0 "${ordinary[@]}" ./kpoolctl hash --verbose "$remote" tree "$remote"
 	{ reference "$remote"; reference tree; reference "$remote"; } | cmp - out
 	expect_match 'kernel engine.*hash@[0-9]+: completed 50,' "$(<err)"
-	expect_match "twins.*: completed $(($(wc -l <out) - 50))"$'\n' "$(<err)"
+	expect_match "fallbacks.*: completed $(($(wc -l <out) - 50))"$'\n' "$(<err)"
 }
 
 a_user_without_the_device_gets_the_embedded_engine() {
@@ -187,16 +187,16 @@ without_io_uring() {
 }
 
 it_works_without_io_uring() { without_io_uring expect_rings 0; }
-twins_work_without_io_uring() { without_io_uring twins_take_the_files_that_kthreads_refuse; }
+fallbacks_work_without_io_uring() { without_io_uring fallbacks_take_the_files_that_kthreads_refuse; }
 
 cases=(the_c_headers_are_hashed_by_a_pool_that_is_resized_mid_run the_system_pool_can_be_borrowed
 	ctrl_c_leaves_a_borrowed_pool_running_and_idle
 	it_survives_{abort,discard,discard_oldest,caller_runs,block,a_queue_timeout,a_run_timeout}
 	sigint_ends_a_submit_that_an_operator_made_block
 	a_shutdown_keeps_the_accepted_files_and_says_so a_stop_ends_it_at_once_and_says_so
-	twins_take_the_files_that_kthreads_refuse a_user_without_the_device_gets_the_embedded_engine
+	fallbacks_take_the_files_that_kthreads_refuse a_user_without_the_device_gets_the_embedded_engine
 	it_submits_through_io_uring)
 # Since Linux 6.6.
 IO_URING_DISABLED=/proc/sys/kernel/io_uring_disabled
-[[ ! -e "$IO_URING_DISABLED" ]] || cases+=(it_works_without_io_uring twins_work_without_io_uring)
+[[ ! -e "$IO_URING_DISABLED" ]] || cases+=(it_works_without_io_uring fallbacks_work_without_io_uring)
 tap_run "${cases[@]}"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * A pool that asks for kthreads keeps the executor's rules, though its tasks end by another
- * road. On the embedded engine it runs the twins.
+ * road. On the embedded engine it runs the fallbacks.
  */
 #include <kpool-ops.h>
 
@@ -71,7 +71,7 @@ TEST_F(kthread, core_then_queue_then_max_then_rejection)
 	EXPECT_EQ(0, refused->dones);
 }
 
-TEST_F(kthread, caller_runs_runs_the_twin_and_each_discard_drops_its_task)
+TEST_F(kthread, caller_runs_runs_the_fallback_and_each_discard_drops_its_task)
 {
 	struct kpool *pool = kthreads(1, 1, 1);
 	struct probe *ended[3];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Operations give the same results on kthreads as their twins do on the program's threads. */
+/* Operations give the same results on kthreads as their fallbacks do on the program's threads. */
 #include <fcntl.h>
 #include <kpool-ops.h>
 #include <openssl/evp.h>
@@ -113,7 +113,7 @@ TEST_F(ops, a_digest_of_any_range_is_that_of_libcrypto)
 	close(fd);
 }
 
-TEST_F(ops, only_the_twin_digests_a_stream)
+TEST_F(ops, only_the_fallback_digests_a_stream)
 {
 	bool offloaded = variant->workers == KPOOL_WORKERS_KTHREAD &&
 			 engine_under_test() == KPOOL_ENGINE_KERNEL;

@@ -2,7 +2,7 @@
 /*
  * libkpool-ops: tasks that kthreads can run. Link with `pkg-config --libs kpool-ops`.
  *
- * Each call fills in a task's operation and its run, the twin that does the
+ * Each call fills in a task's operation and its run, the fallback that does the
  * same on a thread of the program. Its done, label, priority and timeouts stay.
  * Descriptors and output buffers must stay valid until the task ends.
  *
@@ -22,7 +22,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* As a digest's offset: read any descriptor, a pipe too, from where it stands. Twin only. */
+/* As a digest's offset: read any descriptor, a pipe too, from where it stands. Fallback only. */
 #define KPOOL_STREAM 0xffffffffffffffffULL
 
 /**
@@ -75,10 +75,10 @@ void kpool_prep_fsync(struct kpool_task *task, int fd, unsigned int flags);
  * kpool_prep_custom() - Use an operation that another module has registered.
  * @task: The task to fill in.
  * @op: Its opcode and arguments. Copied. Kthreads refuse an unknown opcode with -EBADRQC.
- * @twin: Does the same on a thread of the program, or NULL to have -EBADRQC there.
+ * @fallback: Does the same on a thread of the program, or NULL to have -EBADRQC there.
  */
 void kpool_prep_custom(struct kpool_task *task, const struct kpool_op *op,
-		       int (*twin)(struct kpool_task *task));
+		       int (*fallback)(struct kpool_task *task));
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The twin of KPOOL_OP_COPY. */
+/* The fallback of KPOOL_OP_COPY. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,7 +55,7 @@ static int copy_range(const struct kpool_op *op, uint64_t *copied)
 	return 0;
 }
 
-static int copy_twin(struct kpool_task *task)
+static int copy_fallback(struct kpool_task *task)
 {
 	uint64_t unwanted, *copied = output_of(&task->priv.op);
 
@@ -78,5 +78,5 @@ void kpool_prep_copy(struct kpool_task *task, int fd, uint64_t offset, int fd_ou
 		.output = (uintptr_t)copied,
 	};
 
-	prep(task, &op, copy_check, copy_twin);
+	prep(task, &op, copy_check, copy_fallback);
 }

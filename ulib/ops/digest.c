@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The twin of KPOOL_OP_DIGEST. */
+/* The fallback of KPOOL_OP_DIGEST. */
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -118,7 +118,7 @@ static int compute(const struct kpool_op *op, const struct scratch *scratch)
 	return EVP_DigestFinal_ex(scratch->context, output_of(op), NULL) ? 0 : -EIO;
 }
 
-static int digest_twin(struct kpool_task *task)
+static int digest_fallback(struct kpool_task *task)
 {
 	const struct kpool_op *op = &task->priv.op;
 	struct scratch scratch;
@@ -150,5 +150,5 @@ void kpool_prep_digest(struct kpool_task *task, int fd, uint64_t offset, uint64_
 		.output = (uintptr_t)digest,
 	};
 
-	prep(task, &op, digest_check, digest_twin);
+	prep(task, &op, digest_check, digest_fallback);
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What the twins share. They reach the pool through its public API only. */
+/* What the fallbacks share. They reach the pool through its public API only. */
 #ifndef KPOOL_OPS_PRIVATE_H
 #define KPOOL_OPS_PRIVATE_H
 
 #include <kpool-ops.h>
 
-#include "core/operands.h"
+#include "ops/operands.h"
 
 enum access {
 	ACCESS_ANY,
@@ -18,9 +18,9 @@ int check_regular_file(int fd, enum access access);
 
 static inline void prep(struct kpool_task *task, const struct kpool_op *op,
 			int (*check)(const struct kpool_op *op),
-			int (*twin)(struct kpool_task *task))
+			int (*fallback)(struct kpool_task *task))
 {
-	task->run = twin;
+	task->run = fallback;
 	task->priv.op = *op;
 	task->priv.check = check;
 	task->priv.flags |= KPOOL_TASK_IS_OPERATION;

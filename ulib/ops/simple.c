@@ -5,7 +5,7 @@
 
 #include "ops.h"
 
-static int nop_twin(struct kpool_task *task)
+static int nop_fallback(struct kpool_task *task)
 {
 	return 0;
 }
@@ -14,7 +14,7 @@ void kpool_prep_nop(struct kpool_task *task)
 {
 	struct kpool_op op = { .opcode = KPOOL_OP_NOP };
 
-	prep(task, &op, NULL, nop_twin);
+	prep(task, &op, NULL, nop_fallback);
 }
 
 static int sleep_check(const struct kpool_op *op)
@@ -22,7 +22,7 @@ static int sleep_check(const struct kpool_op *op)
 	return operands_are_valid(op) ? 0 : -EINVAL;
 }
 
-static int sleep_twin(struct kpool_task *task)
+static int sleep_fallback(struct kpool_task *task)
 {
 	return kpool_sleep(task->priv.op.length);
 }
@@ -31,7 +31,7 @@ void kpool_prep_sleep(struct kpool_task *task, int64_t ns)
 {
 	struct kpool_op op = { .opcode = KPOOL_OP_SLEEP, .length = ns };
 
-	prep(task, &op, sleep_check, sleep_twin);
+	prep(task, &op, sleep_check, sleep_fallback);
 }
 
 static int fsync_check(const struct kpool_op *op)
@@ -41,7 +41,7 @@ static int fsync_check(const struct kpool_op *op)
 	return check_regular_file(op->fd, ACCESS_ANY);
 }
 
-static int fsync_twin(struct kpool_task *task)
+static int fsync_fallback(struct kpool_task *task)
 {
 	const struct kpool_op *op = &task->priv.op;
 	int (*flush)(int fd) = op->arg & KPOOL_FSYNC_DATA ? fdatasync : fsync;
@@ -53,7 +53,7 @@ void kpool_prep_fsync(struct kpool_task *task, int fd, unsigned int flags)
 {
 	struct kpool_op op = { .opcode = KPOOL_OP_FSYNC, .fd = fd, .arg = flags };
 
-	prep(task, &op, fsync_check, fsync_twin);
+	prep(task, &op, fsync_check, fsync_fallback);
 }
 
 static int missing_check(const struct kpool_op *op)
@@ -62,16 +62,16 @@ static int missing_check(const struct kpool_op *op)
 }
 
 /* A pool of kthreads accepts the task, and KPOOL_REJECT_CALLER_RUNS may still bring it here. */
-static int missing_twin(struct kpool_task *task)
+static int missing_fallback(struct kpool_task *task)
 {
 	return -EBADRQC;
 }
 
 void kpool_prep_custom(struct kpool_task *task, const struct kpool_op *op,
-		       int (*twin)(struct kpool_task *task))
+		       int (*fallback)(struct kpool_task *task))
 {
-	if (twin)
-		prep(task, op, NULL, twin);
+	if (fallback)
+		prep(task, op, NULL, fallback);
 	else
-		prep(task, op, missing_check, missing_twin);
+		prep(task, op, missing_check, missing_fallback);
 }

@@ -5,7 +5,7 @@
 
 struct kpool_task;
 
-/* In the private flags. The rest of them is in core/task.h. */
+/* In the private flags. The rest of them is in executor/core/task.h. */
 #define KPOOL_TASK_IS_OPERATION 0x80
 
 struct kpool_task_private {

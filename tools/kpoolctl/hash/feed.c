@@ -60,7 +60,7 @@ static int open_file(void *data, int dir_fd, const char *name, int flags)
 	struct feed *feed = data;
 	unsigned int busy = feed->jobs.limit;
 
-	/* Opening a fifo would wait for a writer; its twin can do that, and be interrupted. */
+	/* Opening a fifo would wait for a writer; its fallback can do that, and be interrupted. */
 	flags |= O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	while (make_room(feed, busy - 1)) {
 		int fd = openat(dir_fd, name, flags);

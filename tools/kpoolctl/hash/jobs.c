@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * A job goes idle -> pending -> the pool -> ended -> idle. If the pool refuses or drops it, it
- * is pending again and fewer are sent at a time. If the pool cannot do it, the twins do.
+ * is pending again and fewer are sent at a time. If the pool cannot do it, the fallbacks do.
  */
 #include <errno.h>
 #include <sys/param.h>
@@ -88,16 +88,16 @@ static void finish(struct jobs *jobs, struct job *job, int status)
 	push_front(&jobs->idle, job);
 }
 
-static void give_to_twins(struct jobs *jobs, struct job *job)
+static void give_to_fallbacks(struct jobs *jobs, struct job *job)
 {
-	int err = kpool_execute(jobs->twins, &job->task);
+	int err = kpool_execute(jobs->fallbacks, &job->task);
 
 	if (err) {
 		finish(jobs, job, err);
 		return;
 	}
-	job->pool = jobs->twins;
-	jobs->in_twins++;
+	job->pool = jobs->fallbacks;
+	jobs->in_fallbacks++;
 }
 
 static void retry_later(struct jobs *jobs, struct job *job)
@@ -118,7 +118,7 @@ static void submit_failed(struct jobs *jobs, struct job *job, int err)
 	case -EAGAIN:
 	case -EDQUOT:
 	case -ENOMEM:
-		give_to_twins(jobs, job);
+		give_to_fallbacks(jobs, job);
 		break;
 	default:
 		push_front(&jobs->pending, job);
@@ -149,7 +149,7 @@ static void ended_in_pool(struct jobs *jobs, struct job *job)
 		if (jobs->refusal)
 			retry_later(jobs, job);
 		else
-			give_to_twins(jobs, job);
+			give_to_fallbacks(jobs, job);
 		break;
 	default:
 		jobs->pause_ns = MIN_PAUSE_NS;
@@ -168,11 +168,11 @@ static void collect(struct jobs *jobs)
 
 	while (ended.count) {
 		struct job *job = pop(&ended);
-		bool by_twin = job->pool == jobs->twins;
+		bool by_fallback = job->pool == jobs->fallbacks;
 
 		job->pool = NULL;
-		if (by_twin) {
-			jobs->in_twins--;
+		if (by_fallback) {
+			jobs->in_fallbacks--;
 			finish(jobs, job, job->status);
 		} else {
 			jobs->in_pool--;
@@ -220,7 +220,7 @@ void jobs_add(struct jobs *jobs, struct result *result, int fd, bool stream)
 	kpool_prep_digest(&job->task, fd, stream ? KPOOL_STREAM : 0, KPOOL_TO_END, jobs->algorithm,
 			  result->digest);
 	if (stream)
-		give_to_twins(jobs, job);
+		give_to_fallbacks(jobs, job);
 	else
 		push_back(&jobs->pending, job);
 }
@@ -248,7 +248,7 @@ void jobs_wait(struct jobs *jobs, int64_t deadline)
 		jobs->pause_ns = MIN(2 * jobs->pause_ns, MAX_PAUSE_NS);
 	}
 	/* The other three quarters keep the workers busy while we refill. */
-	sleep_until(jobs, (jobs->in_pool + jobs->in_twins) / 4 + 1, deadline);
+	sleep_until(jobs, (jobs->in_pool + jobs->in_fallbacks) / 4 + 1, deadline);
 	/* Only trying shows whether the pool has been given more room. */
 	jobs->allowed = MIN(jobs->allowed + jobs->allowed / 4 + 1, jobs->limit);
 }

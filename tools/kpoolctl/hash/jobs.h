@@ -20,13 +20,13 @@ struct job_list {
 /* L: under the lock. The rest belongs to the main thread. */
 struct jobs {
 	struct kpool *pool;
-	struct kpool *twins; /* private; takes what the pool cannot */
+	struct kpool *fallbacks; /* private; takes what the pool cannot */
 	enum kpool_digest algorithm;
 
 	struct job *all;
 	unsigned int limit; /* of jobs, and so of open files */
 	struct job_list idle, pending;
-	unsigned int in_pool, in_twins;
+	unsigned int in_pool, in_fallbacks;
 	unsigned int allowed; /* in the pool at once; falls when the pool pushes back */
 	int64_t pause_ns; /* before the next try, if the pool is full of others' tasks */
 	int refusal; /* why the pool will take nothing more */

@@ -68,7 +68,7 @@ void report_progress(const struct report *report, const struct jobs *jobs,
 void report_last_counts(struct report *report, const struct jobs *jobs)
 {
 	kpool_get_stats(jobs->pool, &report->pool);
-	kpool_get_stats(jobs->twins, &report->twins);
+	kpool_get_stats(jobs->fallbacks, &report->fallbacks);
 }
 
 void report_summary(const struct report *report, const struct results *results)
@@ -77,8 +77,8 @@ void report_summary(const struct report *report, const struct results *results)
 		return;
 	say("%s: completed %llu, largest_pool_size %u", report->name, report->pool.completed,
 	    report->pool.largest_pool_size);
-	if (report->twins.completed)
-		say("twins on our own threads: completed %llu", report->twins.completed);
+	if (report->fallbacks.completed)
+		say("fallbacks on our own threads: completed %llu", report->fallbacks.completed);
 	say("files %" PRIu64 ", bytes %" PRIu64 ", unreadable %" PRIu64 ", time %.3f s",
 	    results->files, results->bytes, results->unreadable, seconds_so_far(report));
 }

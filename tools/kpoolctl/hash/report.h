@@ -11,7 +11,7 @@ struct report {
 	int64_t started;
 	char name[KPOOL_NAME_SIZE]; /* of the pool */
 	unsigned int pool_size; /* as last told */
-	struct kpool_stats pool, twins; /* at the end */
+	struct kpool_stats pool, fallbacks; /* at the end */
 };
 
 /* For a verbose run's own pool. */

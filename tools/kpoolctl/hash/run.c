@@ -62,7 +62,7 @@ static struct kpool *get_pool(const struct hash_options *options)
 }
 
 /* It has no name, so no operator can make it refuse a task. */
-static struct kpool *create_twins(const struct hash_options *options)
+static struct kpool *create_fallbacks(const struct hash_options *options)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
 
@@ -79,10 +79,10 @@ static bool open_pools(struct jobs *jobs, const struct hash_options *options)
 	jobs->pool = get_pool(options);
 	if (!jobs->pool)
 		return false;
-	jobs->twins = create_twins(options);
-	if (!jobs->twins)
+	jobs->fallbacks = create_fallbacks(options);
+	if (!jobs->fallbacks)
 		kpool_destroy(jobs->pool);
-	return jobs->twins;
+	return jobs->fallbacks;
 }
 
 static void close_pools(struct feed *feed, bool borrowed)
@@ -96,10 +96,10 @@ static void close_pools(struct feed *feed, bool borrowed)
 		kpool_shutdown(jobs->pool);
 		kpool_await_termination(jobs->pool, KPOOL_FOREVER);
 	}
-	kpool_wait_idle(jobs->twins, KPOOL_FOREVER);
+	kpool_wait_idle(jobs->fallbacks, KPOOL_FOREVER);
 
 	report_last_counts(&feed->report, jobs);
-	kpool_destroy(jobs->twins);
+	kpool_destroy(jobs->fallbacks);
 	kpool_destroy(jobs->pool);
 }
 

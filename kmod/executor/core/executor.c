@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The executor as a whole: setting it up, and changing its settings. */
+#include "internal.h"
+
+/* @given may be NULL. */
+int config_prepare(struct pool_plan *plan, const struct kpool_config *given,
+		   struct kpool_error *why)
+{
+	int err = config_resolve(given, &plan->config, why);
+	const struct kpool_hooks *hooks;
+
+	if (err)
+		return err;
+
+	hooks = plan->config.hooks;
+	plan->announces = 0;
+	if (hooks && (hooks->state_changed || hooks->shutdown || hooks->terminated))
+		plan->announces |= ANNOUNCE_STATES;
+	if (hooks && hooks->alert)
+		plan->announces |= ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS);
+	return rules_from_config(&plan->config, &plan->rules, why);
+}
+
+int kpool_config_check(const struct kpool_config *config, struct kpool_error *why)
+{
+	struct pool_plan plan;
+
+	return config_prepare(&plan, config, why);
+}
+PORT_EXPORT(kpool_config_check);
+
+/* @ex is zeroed, and is to be destroyed on failure too. @name outlives it. */
+int exec_init(struct executor *ex, const struct pool_plan *plan, const char *name,
+	      const struct executor_ops *ops)
+{
+	unsigned int i;
+
+	spin_init(&ex->in.lock);
+	spin_init(&ex->out.lock);
+	mutex_init(&ex->main_lock);
+	init_completion(&ex->terminated);
+	atomic_set(&ex->ctl, ctl_pack(KPOOL_RUNNING, 0));
+
+	INIT_LIST_HEAD(&ex->in.tasks);
+	for (i = 0; i < NR_PRIORITIES; i++)
+		INIT_LIST_HEAD(&ex->out.tasks[i]);
+	for (i = 0; i < ARRAY_SIZE(ex->delayed); i++)
+		INIT_LIST_HEAD(&ex->delayed[i]);
+	INIT_LIST_HEAD(&ex->ending);
+	INIT_LIST_HEAD(&ex->idle);
+	INIT_LIST_HEAD(&ex->duties);
+	INIT_LIST_HEAD(&ex->workers);
+	INIT_LIST_HEAD(&ex->blocked);
+	INIT_LIST_HEAD(&ex->waiters);
+
+	ex->ops = ops;
+	ex->name = name;
+	ex->config = plan->config;
+	ex->rules = plan->rules;
+	config_to_values(&plan->config, KPOOL_ALL_FIELDS, &ex->intended);
+	ex->worker_quota = KPOOL_MAX_WORKERS;
+	ex->announces = plan->announces;
+	ex->armed = KPOOL_FOREVER;
+	ex->scan_at = KPOOL_FOREVER;
+	ex->sample_at = KPOOL_FOREVER;
+	ex->retry_at = KPOOL_FOREVER;
+	growth_reset_limit(ex);
+
+	if (!plan->config.name && !(plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS)))
+		return 0;
+	ex->created_at = clock_now();
+	ex->observer = observer_new();
+	return ex->observer ? 0 : -ENOMEM;
+}
+
+void exec_destroy(struct executor *ex)
+{
+	observer_free(ex->observer);
+}
+
+/* Sleepers have worked out their deadlines from the old settings. */
+static void wake_sleepers(struct executor *ex)
+{
+	struct duty *duty;
+	struct waiter *waiter;
+
+	list_for_each_entry(duty, &ex->idle, node)
+		thread_wake(duty->thread);
+	list_for_each_entry(waiter, &ex->blocked, node)
+		thread_wake(waiter->thread);
+}
+
+static void apply(struct executor *ex, const struct kpool_config *config,
+		  const struct kpool_actor *outsider)
+{
+	bool was_timed = has_timeouts(ex);
+	unsigned int key;
+
+	mutex_assert_held(&ex->main_lock);
+	exec_lock(ex);
+	for (key = 0; key < KPOOL_NR_KEYS; key++) {
+		s64 old = config_get(&ex->config, key);
+
+		if (old == config_get(config, key))
+			continue;
+		config_put(&ex->config, key, config_get(config, key), NULL);
+		alert_setting(ex, key, old, outsider);
+	}
+	if (has_timeouts(ex) && !was_timed)
+		ex->timed_since = clock_now();
+	if (config->run_timeout_ns)
+		ex->scan_at = 0;
+	growth_reset_limit(ex);
+	wake_sleepers(ex);
+	exec_unlock(ex);
+}
+
+/*
+ * All of @values or nothing. The workers that it calls for are left as a chore.
+ * @outsider is NULL for the pool's creator. May sleep.
+ */
+int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
+		     const struct kpool_actor *outsider, struct kpool_error *why)
+{
+	struct kpool_config config;
+	unsigned int key;
+	int err;
+
+	mutex_lock(&ex->main_lock);
+	config = ex->config;
+	err = config_from_values(&config, values, why);
+	if (!err)
+		err = config_check_settings(&config, ex->worker_quota, why);
+	if (!err && outsider)
+		err = rules_check(&ex->rules, &ex->intended, &ex->config, &config, why);
+	if (!err)
+		apply(ex, &config, outsider);
+	for (key = 0; key < KPOOL_NR_KEYS && !err && !outsider; key++) {
+		if (values->fields & 1ULL << key)
+			ex->intended.value[key] = values->value[key];
+	}
+	mutex_unlock(&ex->main_lock);
+	return err;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Incidents and events. An incident opens the moment its threshold is reached and
+ * closes once all has been calm for a while; each makes one event. Events go into
+ * a ring that overwrites, so a reader that stalls delays nobody.
+ */
+#include "executor/core/internal.h"
+
+/* Returns the event, with the pool's figures in it, for the caller to complete. */
+static struct kpool_event *log_event(struct executor *ex, enum kpool_event_kind kind,
+				     const struct kpool_actor *actor)
+{
+	u64 number = ++ex->stats.events;
+	struct kpool_event *event = &ex->observer->events[number & (KPOOL_EVENTS_KEPT - 1)];
+
+	assert_locked(ex);
+	*event = (struct kpool_event){
+		.number = number,
+		.time_ns = clock_now(),
+		.kind = kind,
+		.active = nr_active(ex),
+		.max_size = ex->config.max_size,
+		.queue_capacity = ex->config.queue_capacity,
+		.queued = nr_queued(ex),
+	};
+	if (actor)
+		event->actor = *actor;
+	if (ex->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS))
+		ex->unannounced |= ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS);
+	return event;
+}
+
+static void publish(struct executor *ex, const struct kpool_event *event)
+{
+	trace_kpool_alert(ex->name, event);
+	ex->news = true;
+}
+
+void alert_setting(struct executor *ex, enum kpool_key key, s64 old,
+		   const struct kpool_actor *actor)
+{
+	struct kpool_event *event;
+
+	if (!ex->observer)
+		return;
+
+	event = log_event(ex, KPOOL_EVENT_SETTING, actor);
+	event->key = key;
+	event->old_value = old;
+	event->value = config_get(&ex->config, key);
+	publish(ex, event);
+}
+
+void alert_stop(struct executor *ex, const struct kpool_actor *actor)
+{
+	struct kpool_event *event;
+
+	if (!ex->observer || !actor)
+		return;
+
+	event = log_event(ex, KPOOL_EVENT_STOP, actor);
+	event->value = exec_state(ex);
+	publish(ex, event);
+}
+
+static void report(struct executor *ex, enum kpool_event_kind kind, bool open, s64 value,
+		   s64 threshold)
+{
+	struct incident *incident = &ex->observer->incidents[kind];
+	struct kpool_event *event = log_event(ex, kind, NULL);
+
+	event->recovered = !open;
+	event->value = value;
+	event->threshold = threshold;
+	event->suppressed = incident->suppressed;
+	incident->open = open;
+	incident->suppressed = 0;
+	ex->stats.alerts ^= 1U << kind;
+	publish(ex, event);
+}
+
+static bool is_calm(struct executor *ex, const struct incident *incident, s64 now)
+{
+	return !incident->high && time_add(incident->last_seen, ex->config.alert_calm_ns) <= now;
+}
+
+static void watch_gauge(struct executor *ex, enum kpool_event_kind kind, s64 value, s64 threshold,
+			s64 now)
+{
+	struct incident *incident = &ex->observer->incidents[kind];
+	bool high = threshold && value >= threshold;
+
+	/* It may have fallen unseen, on the per-task path, only a moment ago. */
+	if (high || incident->high)
+		incident->last_seen = now;
+	incident->suppressed += incident->open && high && !incident->high;
+	incident->high = high;
+	if (incident->open ? is_calm(ex, incident, now) : high)
+		report(ex, kind, high, value, threshold);
+}
+
+/* A burst is a run of occurrences with no calm between them. */
+static void watch_counter(struct executor *ex, enum kpool_event_kind kind, u64 total, s64 threshold,
+			  s64 now)
+{
+	struct incident *incident = &ex->observer->incidents[kind];
+
+	if (is_calm(ex, incident, now)) {
+		if (incident->open)
+			report(ex, kind, false, (s64)(incident->total - incident->base), threshold);
+		incident->base = incident->total;
+	}
+	if (total == incident->total)
+		return;
+
+	if (incident->open)
+		incident->suppressed += total - incident->total;
+	incident->total = total;
+	incident->last_seen = now;
+	if (!incident->open && threshold && total - incident->base >= (u64)threshold)
+		report(ex, kind, true, (s64)(total - incident->base), threshold);
+}
+
+static bool has_bound(struct executor *ex)
+{
+	return ex->config.queue_capacity && ex->config.queue_capacity != KPOOL_UNBOUNDED;
+}
+
+static s64 percent(s64 part, s64 whole)
+{
+	return part ? div64_s64(100 * part, whole) : 0;
+}
+
+s64 oldest_wait(struct executor *ex, s64 now)
+{
+	if (!ex->observer || !nr_queued(ex))
+		return 0;
+	return max_t(s64, now - queue_oldest(ex)->priv.queued_at, 0);
+}
+
+static void watch_age(struct executor *ex, s64 now)
+{
+	struct observer *observer = ex->observer;
+	s64 threshold = ex->config.alert_age_ns;
+	s64 age = oldest_wait(ex, now);
+
+	watch_gauge(ex, KPOOL_EVENT_AGE, age, threshold, now);
+	if (observer->age_at <= now || observer->age_at > time_limit(now, threshold))
+		observer->age_at = KPOOL_FOREVER;
+	if (nr_queued(ex) && age < threshold)
+		observer->age_at = min(observer->age_at, time_add(now, threshold - age));
+}
+
+/* Returns when it has to look again, if nothing happens before. */
+s64 alerts_reconcile(struct executor *ex)
+{
+	const struct kpool_config *config = &ex->config;
+	s64 now, next;
+	unsigned int kind;
+
+	assert_locked(ex);
+	if (!ex->observer || exec_state(ex) >= KPOOL_TIDYING)
+		return KPOOL_FOREVER;
+
+	now = clock_now();
+	watch_gauge(ex, KPOOL_EVENT_LOAD, percent(nr_active(ex), config->max_size),
+		    config->alert_load, now);
+	watch_gauge(ex, KPOOL_EVENT_FILL,
+		    has_bound(ex) ? percent(nr_queued(ex), config->queue_capacity) : 0,
+		    config->alert_fill, now);
+	watch_age(ex, now);
+	watch_counter(ex, KPOOL_EVENT_REJECTIONS, ex->nr_overloads, config->alert_rejections, now);
+	watch_counter(ex, KPOOL_EVENT_TIMEOUTS, ex->stats.expired + ex->stats.overran,
+		      config->alert_timeouts, now);
+
+	next = ex->observer->age_at;
+	for (kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+		const struct incident *incident = &ex->observer->incidents[kind];
+
+		if (incident->open)
+			next = min(next, time_add(incident->last_seen, config->alert_calm_ns));
+	}
+	return next;
+}
+
+/* How many more tasks can be queued unseen, because none of them can open an incident. */
+s64 alerts_credit(struct executor *ex)
+{
+	const struct observer *observer = ex->observer;
+	s64 fill;
+
+	if (!observer)
+		return KPOOL_FOREVER;
+	if (ex->config.alert_age_ns && observer->age_at == KPOOL_FOREVER &&
+	    !observer->incidents[KPOOL_EVENT_AGE].open)
+		return -backlog(ex);
+	if (!ex->config.alert_fill || !has_bound(ex) || observer->incidents[KPOOL_EVENT_FILL].high)
+		return KPOOL_FOREVER;
+
+	fill = div64_s64((s64)ex->config.queue_capacity * ex->config.alert_fill + 99, 100);
+	return fill - 1 - backlog(ex);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Where tasks wait, and in which order they leave. Nothing here scans a list. */
+#include "executor/core/internal.h"
+
+static const struct {
+	enum kpool_priority priority;
+	unsigned int turns; /* that it lets higher priorities take */
+} classes[NR_PRIORITIES] = {
+	{ KPOOL_PRIORITY_LOW, 16 },
+	{ KPOOL_PRIORITY_NORMAL, 8 },
+	{ KPOOL_PRIORITY_HIGH, 0 },
+};
+
+static struct kpool_task *class_head(struct executor *ex, unsigned int rank)
+{
+	return first_task(&ex->out.tasks[classes[rank].priority]);
+}
+
+void queue_add(struct executor *ex, struct kpool_task *task)
+{
+	s64 timeout = task_queue_timeout(task);
+
+	assert_locked(ex);
+	WRITE_ONCE(task->priv.waits_in, ex);
+	task->priv.place = TASK_QUEUED;
+	task->priv.queued_at = timeout || has_timeouts(ex) || ex->observer ? clock_now() : 0;
+	list_add_tail(&task->priv.link, &ex->out.tasks[task_priority(task)]);
+	WRITE_ONCE(ex->in.pushed, ex->in.pushed + 1);
+	ex->nr_unplain += !task_is_plain(task);
+	if (timeout)
+		heap_add(&ex->timers, task, time_add(task->priv.queued_at, timeout));
+}
+
+/* The highest priority that waits, unless a lower one has let enough turns pass. */
+struct kpool_task *queue_next(struct executor *ex)
+{
+	struct kpool_task *next = NULL;
+	unsigned int rank;
+
+	assert_locked(ex);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
+
+		if (!head)
+			continue;
+		if (ex->passed_over[rank] >= classes[rank].turns)
+			return head;
+		next = head;
+	}
+	return next;
+}
+
+/* @task takes a turn, ahead of the lower priorities. */
+void queue_note_turn(struct executor *ex, const struct kpool_task *task)
+{
+	unsigned int rank;
+
+	assert_locked(ex);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		if (classes[rank].priority == task_priority(task)) {
+			ex->passed_over[rank] = 0;
+			return;
+		}
+		ex->passed_over[rank] = class_head(ex, rank) ? ex->passed_over[rank] + 1 : 0;
+	}
+}
+
+/*
+ * What DISCARD_OLDEST may drop, if anything. A task that was scheduled is never
+ * dropped for want of room; one at the head of its class shields the class.
+ */
+struct kpool_task *queue_least_wanted(struct executor *ex)
+{
+	unsigned int rank;
+
+	assert_locked(ex);
+	if (backlog(ex) <= 0)
+		return NULL;
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
+
+		if (head)
+			return head->priv.schedule ? NULL : head;
+	}
+	return NULL;
+}
+
+struct kpool_task *queue_oldest(struct executor *ex)
+{
+	struct kpool_task *oldest = NULL;
+	unsigned int rank;
+
+	assert_locked(ex);
+	for (rank = 0; rank < NR_PRIORITIES; rank++) {
+		struct kpool_task *head = class_head(ex, rank);
+
+		if (head && (!oldest || head->priv.queued_at < oldest->priv.queued_at))
+			oldest = head;
+	}
+	return oldest;
+}
+
+/* Takes @task out of whichever place it waits in. */
+void task_withdraw(struct executor *ex, struct kpool_task *task)
+{
+	assert_locked(ex);
+	list_del(&task->priv.link);
+	if (task->priv.place == TASK_QUEUED) {
+		ex->out.taken++;
+		ex->nr_unplain -= !task_is_plain(task);
+		if (task_queue_timeout(task))
+			heap_remove(&ex->timers, task);
+	} else if (task->priv.place == TASK_DELAYED) {
+		ex->stats.delayed--;
+		heap_remove(&ex->timers, task);
+	}
+	WRITE_ONCE(task->priv.waits_in, NULL);
+}
+
+/* Leaves the call of a withdrawn task's done as a chore. */
+void task_end_later(struct executor *ex, struct kpool_task *task, int result)
+{
+	assert_locked(ex);
+	WRITE_ONCE(task->priv.waits_in, ex);
+	task->priv.place = TASK_ENDING;
+	task->priv.result = result;
+	list_add_tail(&task->priv.link, &ex->ending);
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* /sys/class/kpool/NAME/ */
+#include <linux/sysfs.h>
+
+#include "executor/settings/config.h"
+#include "host/host.h"
+
+/* clang-format off */
+#define FIGURE(name) \
+	{ #name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name) }
+
+static const struct figure {
+	const char *name;
+	size_t offset;
+	size_t size;
+} figures[] = {
+	FIGURE(pool_size),
+	FIGURE(largest_pool_size),
+	FIGURE(active),
+	FIGURE(delayed),
+	FIGURE(queued),
+	FIGURE(accepted),
+	FIGURE(completed),
+	FIGURE(caller_ran),
+	FIGURE(discarded),
+	FIGURE(cancelled),
+	FIGURE(expired),
+	FIGURE(removed),
+	FIGURE(rejected),
+	FIGURE(overran),
+	FIGURE(missed_ticks),
+	FIGURE(threads_started),
+	FIGURE(threads_failed),
+	FIGURE(oldest_wait_ns),
+	FIGURE(events),
+};
+
+/* clang-format on */
+
+/* Filled in from the two tables, so that a file's index is its figure's, or its key. */
+static struct device_attribute figure_files[ARRAY_SIZE(figures)];
+static struct device_attribute setting_files[KPOOL_NR_KEYS];
+
+static struct executor *exec_of(struct device *dev)
+{
+	return &container_of(dev, struct host, dev)->local.exec;
+}
+
+static ssize_t figure_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	const struct figure *figure = &figures[file - figure_files];
+	struct kpool_stats stats;
+	const void *value = (const char *)&stats + figure->offset;
+
+	exec_query(exec_of(dev), &stats, NULL);
+	return sysfs_emit(buf, "%llu\n",
+			  figure->size == sizeof(u32) ? *(const u32 *)value : *(const u64 *)value);
+}
+
+static ssize_t state_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", kpool_state_name(exec_state(exec_of(dev))));
+}
+static DEVICE_ATTR_RO(state);
+
+/* The open incidents. Pollers are woken for every event. */
+static ssize_t alerts_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	struct kpool_stats stats;
+	unsigned int kind;
+	int length = 0;
+
+	exec_query(exec_of(dev), &stats, NULL);
+	for (kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+		if (stats.alerts & BIT(kind))
+			length += sysfs_emit_at(buf, length, "%s%s", length ? " " : "",
+						kpool_event_name(kind));
+	}
+	return length + sysfs_emit_at(buf, length, "\n");
+}
+static DEVICE_ATTR_RO(alerts);
+
+static ssize_t setting_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+	char text[VALUE_TEXT_SIZE];
+
+	kpool_get_config(&container_of(dev, struct host, dev)->local.pool, &config);
+	kpool_config_format(&config, file - setting_files, text, sizeof(text));
+	return sysfs_emit(buf, "%s\n", text);
+}
+
+/* The write returns when the workers that it calls for are there, if that is soon. */
+static int apply(struct device *dev, const struct kpool_config *config, u64 fields)
+{
+	struct kpool_values values;
+	struct kpool_actor actor;
+	int err;
+
+	actor_from_current(&actor);
+	config_to_values(config, fields, &values);
+	err = exec_reconfigure(exec_of(dev), &values, &actor, NULL);
+	if (!err)
+		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC),
+			  true);
+	return err;
+}
+
+static ssize_t setting_store(struct device *dev, struct device_attribute *file, const char *buf,
+			     size_t count)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+	int key;
+
+	if (strlen(buf) != count)
+		return -EBADMSG;
+	key = kpool_config_parse(&config, file->attr.name, buf, NULL);
+	if (key < 0)
+		return key;
+	return apply(dev, &config, BIT_ULL(key)) ?: (ssize_t)count;
+}
+
+static ssize_t sizes_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	struct kpool_stats stats;
+
+	exec_query(exec_of(dev), &stats, NULL);
+	return sysfs_emit(buf, "%u %u\n", stats.core_size, stats.max_size);
+}
+
+static ssize_t sizes_store(struct device *dev, struct device_attribute *file, const char *buf,
+			   size_t count)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+	char text[2 * VALUE_TEXT_SIZE];
+	char *rest = text;
+	int ret;
+
+	if (strlen(buf) != count || strscpy(text, skip_spaces(buf), sizeof(text)) < 0)
+		return -EBADMSG;
+
+	ret = kpool_config_parse(&config, "core_size", strsep(&rest, " \t"), NULL);
+	if (ret >= 0)
+		ret = kpool_config_parse(&config, "max_size", rest ?: "", NULL);
+	if (ret >= 0)
+		ret = apply(dev, &config, KPOOL_FIELD(CORE_SIZE) | KPOOL_FIELD(MAX_SIZE));
+	return ret ?: (ssize_t)count;
+}
+static DEVICE_ATTR_RW(sizes);
+
+static struct attribute *figure_list[ARRAY_SIZE(figure_files) + 3] = { &dev_attr_state.attr,
+								       &dev_attr_alerts.attr };
+static struct attribute *setting_list[ARRAY_SIZE(setting_files) + 2] = { &dev_attr_sizes.attr };
+static const struct attribute_group figure_group = { .attrs = figure_list };
+static const struct attribute_group setting_group = { .attrs = setting_list };
+static const struct attribute_group *groups[] = { &figure_group, &setting_group, NULL };
+
+static struct class kpool_class = {
+	.name = "kpool",
+	.dev_groups = groups,
+};
+
+int sysfs_publish(struct host *host)
+{
+	struct device *dev = &host->dev;
+	int err;
+
+	dev->class = &kpool_class;
+	device_set_pm_not_required(dev);
+	err = dev_set_name(dev, "%s", host->local.pool.name);
+	if (!err)
+		err = device_add(dev);
+	if (err)
+		return err;
+
+	/* Only the settings: whoever owned uevent could feed events to root's udev. */
+	err = sysfs_group_change_owner(&dev->kobj, &setting_group, host->creator.uid,
+				       host->creator.gid);
+	if (err) {
+		device_del(dev);
+		return err;
+	}
+	WRITE_ONCE(host->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
+	WRITE_ONCE(host->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
+	return 0;
+}
+
+static struct attribute *make_file(struct device_attribute *file, const char *name, bool setting)
+{
+	sysfs_attr_init(&file->attr);
+	file->attr.name = name;
+	file->attr.mode = setting ? 0644 : 0444;
+	file->show = setting ? setting_show : figure_show;
+	file->store = setting ? setting_store : NULL;
+	return &file->attr;
+}
+
+int kpool_class_init(void)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(figure_files); i++)
+		figure_list[i + 2] = make_file(&figure_files[i], figures[i].name, false);
+	for (i = 0; i < ARRAY_SIZE(setting_files); i++)
+		setting_list[i + 1] = make_file(&setting_files[i], kpool_key_name(i), true);
+	return class_register(&kpool_class);
+}
+
+void kpool_class_exit(void)
+{
+	class_unregister(&kpool_class);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The embedded engine: the module's executor, compiled into the program. */
+#include "publish/control.h"
+#include "executor/settings/config.h"
+#include "host.h"
+
+#define REQUESTED (1U << 31)
+
+struct embedded_pool {
+	struct local_pool local;
+	struct host host;
+	struct server *server; /* if the pool is published */
+	struct bell bell; /* of the service thread */
+	unsigned int request; /* REQUESTED and KPOOL_SHUTDOWN_NOW, from a signal handler */
+};
+
+#define embedded_of(pointer, member) container_of(pointer, struct embedded_pool, member)
+
+static void arm(struct executor *ex, s64 when)
+{
+	bell_ring(&embedded_of(ex, local.exec)->bell);
+}
+
+static void notify(struct executor *ex)
+{
+	struct embedded_pool *embedded = embedded_of(ex, local.exec);
+
+	bell_ring(&embedded->bell);
+	if (embedded->server)
+		server_notify(embedded->server);
+}
+
+static void interrupt(struct executor *ex, struct duty *duty)
+{
+	thread_interrupt(duty->thread);
+}
+
+static const struct executor_ops executor_ops = {
+	.arm = arm,
+	.notify = notify,
+	.interrupt = interrupt,
+};
+
+static bool serve(struct host *host)
+{
+	struct embedded_pool *embedded = embedded_of(host, host);
+	struct executor *ex = &embedded->local.exec;
+	unsigned int request = xchg(&embedded->request, 0);
+	bool terminated;
+
+	if (request)
+		exec_shutdown(ex, request & ~REQUESTED, NULL);
+	if (!time_until(READ_ONCE(ex->armed)))
+		exec_tick(ex);
+
+	terminated = exec_state(ex) == KPOOL_TERMINATED;
+	if ((terminated || READ_ONCE(ex->chores)) && pool_serve(host->pool, ALL_CHORES))
+		return true;
+	if (terminated)
+		return false;
+
+	bell_listen(&embedded->bell);
+	if (READ_ONCE(ex->chores) || READ_ONCE(embedded->request) ||
+	    exec_state(ex) == KPOOL_TERMINATED)
+		bell_wait(&embedded->bell, 0);
+	else
+		bell_wait(&embedded->bell, READ_ONCE(ex->armed));
+	return true;
+}
+
+static void request_shutdown(struct host *host, unsigned int flags)
+{
+	struct embedded_pool *embedded = embedded_of(host, host);
+
+	__atomic_fetch_or(&embedded->request, REQUESTED | flags, __ATOMIC_SEQ_CST);
+	bell_ring(&embedded->bell);
+}
+
+static void disconnect(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_close(server);
+}
+
+static int start(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	return server ? server_start(server, host) : 0;
+}
+
+static void release(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_release(server);
+}
+
+static void withdraw(struct host *host)
+{
+	struct server *server = embedded_of(host, host)->server;
+
+	if (server)
+		server_withdraw(server);
+}
+
+static void destroy(struct host *host)
+{
+	exec_destroy(&embedded_of(host, host)->local.exec);
+}
+
+static const struct host_ops host_ops = {
+	.serve = serve,
+	.request_shutdown = request_shutdown,
+	.disconnect = disconnect,
+	.start = start,
+	.release = release,
+	.withdraw = withdraw,
+	.destroy = destroy,
+};
+
+int embedded_create(const struct pool_plan *plan, struct host **host, struct kpool_error *why)
+{
+	struct embedded_pool *embedded = aligned_alloc(__alignof__(*embedded), sizeof(*embedded));
+	int err;
+
+	if (!embedded)
+		return explain(why, -ENOMEM, "out of memory");
+
+	memset(embedded, 0, sizeof(*embedded));
+	err = local_pool_init(&embedded->local, plan, &executor_ops);
+	if (err)
+		explain(why, err, "out of memory");
+	else if (plan->config.name)
+		err = server_open(&embedded->local, &embedded->server, why);
+	if (err) {
+		exec_destroy(&embedded->local.exec);
+		free(embedded);
+		return err;
+	}
+
+	if (plan->config.workers == KPOOL_WORKERS_KTHREAD)
+		embedded->local.pool.kind = POOL_FALLBACK;
+	embedded->local.pool.creator_pid = getpid();
+	embedded->local.pool.creator_uid = geteuid();
+	host_init(&embedded->host, &embedded->local.pool, &host_ops);
+	*host = &embedded->host;
+	return 0;
+}

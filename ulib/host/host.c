@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Creating a pool on the right engine, and freeing it. */
+#include <strings.h>
+
+#include "executor/settings/config.h"
+#include "host.h"
+
+void host_init(struct host *host, struct kpool *pool, const struct host_ops *ops)
+{
+	host->ops = ops;
+	host->pool = pool;
+	mutex_init(&host->lock);
+	init_completion(&host->deserted);
+	pool->host = host;
+	registry_add(host);
+}
+
+void host_free(struct host *host)
+{
+	if (!pool_is_orphaned(host->pool)) {
+		registry_remove(host);
+		host->ops->disconnect(host);
+	}
+	if (host->ops->destroy)
+		host->ops->destroy(host);
+	free(host->pool);
+}
+
+static int engine_from_environment(struct kpool_config *config, struct kpool_error *why)
+{
+	const char *name = secure_getenv("KPOOL_ENGINE");
+
+	if (config->engine != KPOOL_ENGINE_AUTO || !name || !*name || !strcasecmp(name, "auto"))
+		return 0;
+	if (!strcasecmp(name, "kernel"))
+		config->engine = KPOOL_ENGINE_KERNEL;
+	else if (!strcasecmp(name, "embedded"))
+		config->engine = KPOOL_ENGINE_EMBEDDED;
+	else
+		return explain(why, -EINVAL, "KPOOL_ENGINE is neither 'kernel' nor 'embedded'");
+	return 0;
+}
+
+static int explain_device(int err, struct kpool_error *why)
+{
+	const char *cure = "";
+
+	if (err == -ENOENT || err == -ENODEV || err == -ENXIO)
+		cure = "; load the kpool module";
+	else if (err == -EACCES)
+		cure = "; join the group kpool";
+	return explain(why, err, "cannot open /dev/kpool: %s%s", strerror(-err), cure);
+}
+
+/* A program's functions always run on the library's executor. */
+static int create_on_engine(const struct pool_plan *plan, struct host **host,
+			    struct kpool_error *why)
+{
+	const struct kpool_config *config = &plan->config;
+	int fd;
+
+	if (config->engine == KPOOL_ENGINE_EMBEDDED || config->workers != KPOOL_WORKERS_KTHREAD)
+		return embedded_create(plan, host, why);
+
+	fd = kernel_open_device();
+	if (fd >= 0)
+		return kernel_create(fd, plan, host, why);
+	if (config->engine == KPOOL_ENGINE_KERNEL)
+		return explain_device(fd, why);
+	return embedded_create(plan, host, why);
+}
+
+int kpool_create_explained(const struct kpool_config *config, struct kpool **pool,
+			   struct kpool_error *why)
+{
+	struct host *host = NULL;
+	struct pool_plan plan;
+	int err;
+
+	err = config_prepare(&plan, config, why);
+	if (!err)
+		err = engine_from_environment(&plan.config, why);
+	if (!err)
+		err = create_on_engine(&plan, &host, why);
+	if (!host)
+		return err;
+
+	err = claim_interrupt_signal(plan.config.interrupt_signal, why);
+	if (!err)
+		err = host_start_service(host, &plan.config, why);
+	if (err) {
+		host_free(host);
+		return err;
+	}
+
+	err = host->ops->start ? host->ops->start(host) : 0;
+	if (err) {
+		kpool_destroy(host->pool);
+		return explain(why, err, "cannot start a thread: %s", strerror(-err));
+	}
+	*pool = host->pool;
+	return 0;
+}
+
+int kpool_create(const struct kpool_config *config, struct kpool **pool)
+{
+	return kpool_create_explained(config, pool, NULL);
+}
+
+int kpool_request_shutdown(struct kpool *pool, bool now)
+{
+	int saved_errno = errno;
+
+	if (pool_is_orphaned(pool))
+		return -ECHILD;
+	if (pool_is_handle(pool))
+		return -EPERM;
+
+	pool->host->ops->request_shutdown(pool->host, now ? KPOOL_SHUTDOWN_NOW : 0);
+	errno = saved_errno;
+	return 0;
+}
+
+void host_release(struct kpool *pool, bool wait)
+{
+	/* The frames of a thread that forked inside a task still point at the orphan. */
+	if (pool_is_orphaned(pool)) {
+		if (wait)
+			host_free(pool->host);
+		return;
+	}
+
+	pool->engine->shutdown(pool, pool_is_handle(pool) ? KPOOL_SHUTDOWN_DETACH : 0);
+	if (pool->host->ops->release)
+		pool->host->ops->release(pool->host);
+	if (wait) {
+		host_join(pool->host);
+		host_free(pool->host);
+	} else {
+		host_abandon(pool->host);
+	}
+}

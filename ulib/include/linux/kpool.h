@@ -1,1 +1,0 @@
-../../../kmod/include/uapi/linux/kpool.h
