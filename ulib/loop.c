@@ -14,6 +14,8 @@
 
 #include <kpool.h>
 
+#include "descriptor.h"
+
 /*
  * I: constant after creation.  L: protected by lock.  A: atomic.
  *
@@ -202,7 +204,7 @@ static int loop_create(int fd, bool uring, struct kpool_loop **created)
 	if (!loop)
 		goto err_close;
 	if (uring) {
-		err = io_uring_queue_init(1, &loop->sender, 0);
+		err = io_uring_queue_init(1, &loop->sender, 0) ?: ring_above_stdio(&loop->sender);
 		if (err)
 			goto err_free;
 	}
@@ -221,7 +223,7 @@ err_close:
 
 int kpool_loop_create(struct kpool_loop **loop)
 {
-	return loop_create(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), false, loop);
+	return loop_create(fd_above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)), false, loop);
 }
 
 int kpool_loop_create_uring(int ring_fd, struct kpool_loop **loop)
@@ -233,7 +235,7 @@ int kpool_loop_create_uring(int ring_fd, struct kpool_loop **loop)
 		return err;
 
 	/* With the program's own number, a result could reach whichever ring reuses it. */
-	return loop_create(fcntl(ring_fd, F_DUPFD_CLOEXEC, 0), true, loop);
+	return loop_create(fcntl(ring_fd, F_DUPFD_CLOEXEC, FIRST_OWN_FD), true, loop);
 }
 
 int kpool_loop_destroy(struct kpool_loop *loop)

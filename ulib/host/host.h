@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "descriptor.h"
 #include "executor/api/api.h"
 
 struct host_ops {
@@ -42,12 +43,6 @@ struct host {
 	bool abandoned; /* L: the last to leave frees the pool */
 	struct completion deserted;
 };
-
-/* Unlike close(), not a cancellation point. */
-static inline void close_quietly(int fd)
-{
-	syscall(SYS_close, fd);
-}
 
 static inline u64 to_u64(const void *pointer)
 {

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The library keeps no descriptor below 3. A daemon may start with those closed and
+ * redirect them later, which would take ours away. So each new one passes through here.
+ */
+#ifndef KPOOL_PORT_DESCRIPTOR_H
+#define KPOOL_PORT_DESCRIPTOR_H
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define FIRST_OWN_FD (STDERR_FILENO + 1)
+
+struct io_uring;
+
+/* Unlike close(), not a cancellation point. */
+static inline void close_quietly(int fd)
+{
+	syscall(SYS_close, fd);
+}
+
+int fd_above_stdio(int fd);
+int ring_above_stdio(struct io_uring *ring);
+
+#endif
