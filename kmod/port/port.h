@@ -35,6 +35,13 @@
 #define mem_free(memory) kfree(memory)
 #define mutex_assert_held(mutex) lockdep_assert_held(mutex)
 
+/*
+ * For a program's race detector: what came before a happens_before() is visible after
+ * each later happens_after() of the same key, which is an address that is never read.
+ */
+#define happens_before(key) ((void)(key))
+#define happens_after(key) ((void)(key))
+
 /* Those that the workers of such a pool could run on. */
 static inline unsigned int usable_cpus(const struct kpool_config *config)
 {

@@ -13,6 +13,7 @@
 
 #include "basics.h"
 #include "list.h"
+#include "sanitizer.h"
 
 #define PORT_ENGINE KPOOL_ENGINE_EMBEDDED
 #define PORT_MAX_NESTING 128
