@@ -85,7 +85,6 @@ is_mistake() {
 }
 
 a_mistake_is_named_and_nothing_changes() {
-	subject t-small
 	subject t-good
 	is_mistake 3 "there is no setting 'max.x1b'" 'max\e=1\n'
 	is_mistake 5 "cannot read '2 weeks': keep_alive_ms takes" '\r\n#\r\nkeep_alive_ms=2 weeks'
@@ -101,28 +100,95 @@ a_mistake_is_named_and_nothing_changes() {
 	is_mistake 3 '.t-a, t-b. can match no pool' '[t-a, t-b]\n'
 	is_mistake 3 'there is a NUL byte' 'c\0o\0'
 	is_mistake 5 'core_size 9 is above max_size 3' '[t-absent]\nmax_size=3\ncore_size=9\n'
-	is_mistake 4 "cannot retune 't-small@.*': core_size 5 is above max_size 2" \
-		'[t-small]\ncore_size=5\n'
 	expect_setting "$pool" max_size 2
 
 	write 'max_size=8\n'
 	expect_status 1 kpoolctl apply pools.ini
 	expect_match "pools.ini:1: 'max_size' is in no section" "$(<err)"
-	expect_status 1 kpoolctl apply .
-	expect_match "cannot read '.': Is a directory" "$(<err)"
+	expect_status 1 kpoolctl apply absent.ini
+	expect_match "cannot read 'absent.ini': No such file" "$(<err)"
+}
+
+every_mistake_is_reported() {
+	write 'growth=eager\n[t-a\nsize=1\nmax_size=0\nspin_ms=5\n[t-b]\noops\ncore_size=x\nmax_size=4\n'
+	expect_status 1 kpoolctl apply pools.ini
+	expect_eq '1 2 3 4 5 7 8' "$(cut -d : -f 3 err | sort -n | xargs)"
+}
+
+a_default_section_points_to_the_star() {
+	subject t-web
+	write '[DEFAULT]\nmax_size=8\n'
+	expect_status 0 kpoolctl apply pools.ini
+	expect_match '^kpoolctl: pools.ini:1: note: .DEFAULT. is only for .* write \[\*\]' "$(<err)"
+	expect_eq '' "$(<out)"
+}
+
+a_removed_line_gives_the_setting_back() {
+	subject t-web
+	write '[t-web]\nmax_size=8\nqueue_capacity=10\n'
+	kpoolctl apply pools.ini
+	kpoolctl set "$pool" keep_alive_ms=7
+	echo '[t-web]' >other.ini
+	expect_eq '' "$(kpoolctl apply other.ini)"
+
+	write '[t-web]\nmax_size=8\n'
+	for option in --dry-run --; do
+		expect_status 0 kpoolctl apply "$option" "$PWD/./pools.ini"
+		expect_eq "$pool: queue_capacity 10 -> 4096 (its creator's value)" "$(<out)"
+	done
+	expect_setting "$pool" queue_capacity 4096
+
+	# The file has let go of that setting, and a refusal does not make it forget the other.
+	kpoolctl set "$pool" queue_capacity=5 core_size=4
+	write ''
+	expect_status 1 kpoolctl apply pools.ini
+	expect_match "^kpoolctl: pools.ini: cannot retune .*core_size 4 is above max_size 2" "$(<err)"
+	kpoolctl set "$pool" core_size=2
+	expect_eq "$pool: max_size 8 -> 2 (its creator's value)" "$(kpoolctl apply pools.ini)"
+	expect_setting "$pool" keep_alive_ms 7
+	expect_eq '' "$(find . -name 'kpoolctl-applied*')"
+}
+
+a_directory_is_read_in_the_order_of_its_names() {
+	subject t-web
+	mkdir pools.d
+	printf '[t-web]\nmax_size=8\ncore_size=2' >pools.d/10-base.conf
+	printf '[t-web]\nmax_size=16\n' >pools.d/20-local.ini
+	echo junk | tee pools.d/{README,.10-base.conf.swp,.#a.conf,a.conf~,a.conf.dpkg-old}
+	expect_status 0 kpoolctl apply pools.d
+	expect_eq "$pool: core_size 1 -> 2"$'\n'"$pool: max_size 2 -> 16" "$(<out)"
+
+	printf '\nmax_size=3\n' >pools.d/15-headless.conf
+	expect_status 1 kpoolctl apply pools.d/
+	expect_match "^kpoolctl: pools.d/15-headless.conf:2: 'max_size' is in no section" "$(<err)"
+	rm pools.d/{10,15}*
+	expect_eq "$pool: core_size 2 -> 1 (its creator's value)" "$(kpoolctl apply pools.d/)"
+}
+
+# The expected changes are those that kpoolctl 0.1.0 printed.
+a_file_of_format_version_1_has_the_same_values() {
+	local name sample=$KPOOL_TOP/selftests/cli/samples/version-1
+
+	for name in t-ingest1 t-ingester t-web default; do
+		subject "$name"
+	done
+	expect_status 0 kpoolctl apply --dry-run "$sample.conf"
+	sed -n 's/@[^:]*//p' out | diff "$sample.changes" -
 }
 
 a_pool_that_refuses_does_not_hold_up_the_others() {
 	subject -b 4 t-bounded
 	local bounded=$pool option
 	subject t-locked
+	subject t-at-odds
 	subject t-plain
 
-	write '[t-*]\ncore_size=2\nmax_size=8\n[t-locked]\nreject=block\n'
+	write '[t-*]\ncore_size=2\nmax_size=8\n[t-locked]\nreject=block\n[t-at-odds]\ncore_size=9\n'
 	for option in --dry-run --; do
 		expect_status 1 kpoolctl apply "$option" pools.ini
 		expect_match "pools.ini:3: cannot retune '$bounded': .*max_size" "$(<err)"
 		expect_match "pools.ini:5: cannot retune 't-locked@.*has locked reject" "$(<err)"
+		expect_match "pools.ini:7: cannot retune 't-at-odds@.*9 is above max_size 8" "$(<err)"
 		expect_eq "$pool: core_size 1 -> 2
 $pool: max_size 2 -> 8" "$(<out)"
 	done
@@ -131,4 +197,7 @@ $pool: max_size 2 -> 8" "$(<out)"
 
 tap_run later_sections_override_earlier_ones a_dry_run_only_shows_the_difference \
 	a_file_reads_as_people_mean_it long_names_are_told_apart \
-	a_mistake_is_named_and_nothing_changes a_pool_that_refuses_does_not_hold_up_the_others
+	a_mistake_is_named_and_nothing_changes every_mistake_is_reported \
+	a_default_section_points_to_the_star a_removed_line_gives_the_setting_back \
+	a_directory_is_read_in_the_order_of_its_names a_file_of_format_version_1_has_the_same_values \
+	a_pool_that_refuses_does_not_hold_up_the_others

@@ -11,7 +11,7 @@ ini() {
 
 # applied POOL OLD NEW
 applied() {
-	wait_until grep -qx "$1: max_size $2 -> $3" watcher.out
+	wait_until grep -qx "$1: max_size $2 -> $3.*" watcher.out
 }
 
 start_watcher() {
@@ -40,7 +40,7 @@ every_way_to_replace_the_file_is_seen() {
 	end "$watcher"
 }
 
-a_manual_setting_stands_until_the_file_is_replaced() {
+a_manual_setting_stands_until_the_file_is_replaced_or_reloaded() {
 	subject t-old
 	local old=$pool
 
@@ -55,6 +55,10 @@ a_manual_setting_stands_until_the_file_is_replaced() {
 	cp pools.ini new
 	mv new pools.ini
 	applied "$old" 9 3
+
+	kpoolctl set "$old" max_size=7
+	kill -HUP "$watcher"
+	applied "$old" 7 3
 }
 
 the_last_good_settings_stay() {
@@ -89,12 +93,55 @@ a_stopped_program_gets_its_settings_when_it_goes_on() {
 	applied "$pool" 2 3
 }
 
+a_file_removed_while_the_watcher_was_down_is_undone() {
+	subject t-web
+	mkdir pools.d
+	ini 3 >pools.d/web.conf
+	start_watcher pools.d
+	applied "$pool" 2 3
+	kill -KILL "$watcher"
+	rm pools.d/web.conf
+	start_watcher pools.d
+	applied "$pool" 3 2
+	ini 4 >pools.d/new.conf
+	applied "$pool" 2 4
+}
+
+a_file_is_not_applied_while_it_is_being_written() {
+	subject t-web
+	ini 3 >pools.ini
+	start_watcher pools.ini
+	applied "$pool" 2 3
+
+	{
+		printf '[t-*]\nmax_size = 1'
+		wait_until grep -q 'still being written' watcher.err
+		echo 00
+	} >pools.ini
+	applied "$pool" 3 100
+	expect_eq 2 "$(wc -l <watcher.out)"
+}
+
+a_pool_that_cannot_take_its_section_blocks_no_edit() {
+	subject t-large core_size=6 max_size=6
+	subject t-web
+	ini 3 >pools.ini
+	start_watcher pools.ini
+	applied "$pool" 2 3
+	ini 4 >pools.ini
+	applied "$pool" 3 4
+	grep -q "pools.ini:2: cannot retune 't-large@.*core_size 6 is above max_size 4" watcher.err
+}
+
 a_mistake_at_the_start_ends_it() {
 	ini many >pools.ini
 	expect_status 1 timeout 60 kpoolctl apply --watch pools.ini
 	expect_match "pools.ini:2: cannot read 'many'" "$(<err)"
 }
 
-tap_run every_way_to_replace_the_file_is_seen a_manual_setting_stands_until_the_file_is_replaced \
+tap_run every_way_to_replace_the_file_is_seen \
+	a_manual_setting_stands_until_the_file_is_replaced_or_reloaded \
 	the_last_good_settings_stay a_stopped_program_gets_its_settings_when_it_goes_on \
-	a_mistake_at_the_start_ends_it
+	a_file_removed_while_the_watcher_was_down_is_undone \
+	a_file_is_not_applied_while_it_is_being_written \
+	a_pool_that_cannot_take_its_section_blocks_no_edit a_mistake_at_the_start_ends_it

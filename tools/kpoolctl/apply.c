@@ -1,45 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* kpoolctl apply */
 #include "apply/retune.h"
+#include "clock.h"
 
-/* A misspelt name would otherwise look like a pool that needs no change. */
-static void note_idle_sections(const struct config_file *file, const struct pool_names *pools)
+#define WRITER_POLL_NS (100 * NSEC_PER_MSEC)
+
+static bool retune_all(const struct config_file *file, bool dry_run)
 {
-	for (size_t i = 0; i < file->count; i++) {
-		size_t pool = 0;
+	struct pool_names pools;
+	enum progress *progress;
+	bool good;
 
-		while (pool < pools->count &&
-		       !section_matches(&file->sections[i], pools->name[pool]))
-			pool++;
-		if (pool == pools->count)
-			say("note: no pool matches [%s] now", file->sections[i].glob);
-	}
+	if (!match_pools("*", &pools))
+		return false;
+	progress = must(calloc(pools.count + 1, sizeof(*progress)));
+	good = retune_pools(file, &pools, progress, dry_run);
+	note_odd_sections(file, &pools, true);
+	free(progress);
+	free_pool_names(&pools);
+	return good;
 }
 
-static bool retune_all(const struct config_file *file, const struct pool_names *pools, bool dry_run)
+static bool await_source(const char *path, struct source *source)
 {
-	enum progress *progress = must(calloc(pools->count + 1, sizeof(*progress)));
-	bool good = retune_pools(file, pools, progress,
-				 RETUNE_STRICT | (dry_run ? RETUNE_DRY_RUN : 0));
+	int64_t deadline = now_ns() + (UNSEEN_WRITER_S + 1) * NSEC_PER_SEC;
 
-	if (good)
-		note_idle_sections(file, pools);
-	for (size_t i = 0; i < pools->count; i++)
-		good &= progress[i] == RETUNED;
-	free(progress);
-	return good;
+	while (!read_source(path, source)) {
+		if (now_ns() > deadline) {
+			say("'%s' is still being written: a program has it open; close it there",
+			    path);
+			return false;
+		}
+		sleep_ns(WRITER_POLL_NS);
+	}
+	return true;
 }
 
 static int apply_once(const char *path, bool dry_run)
 {
-	struct pool_names pools = {};
 	struct config_file file;
+	struct source source;
 	bool good;
 
-	if (!read_config_file(path, &file))
+	if (!await_source(path, &source))
 		return EXIT_FAILURE;
-	good = match_pools("*", &pools) && retune_all(&file, &pools, dry_run);
-	free_pool_names(&pools);
+	good = parse_config_file(path, &source, &file) && retune_all(&file, dry_run);
+	free_source(&source);
 	free_config_file(&file);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -69,14 +75,15 @@ static int apply(int argc, char **argv)
 
 const struct command apply_command = {
 	.name = "apply",
-	.synopsis = "[--dry-run | --watch] FILE",
-	.summary = "Retune pools from an INI file.",
+	.synopsis = "[--dry-run | --watch] FILE|DIRECTORY",
+	.summary = "Retune pools from an INI file, or a directory of them.",
 	.help = "A section such as [ingest*] matches pools by name, and holds KEY = VALUE lines as\n"
-		"for 'kpoolctl set'. Later sections override earlier ones. A file with a mistake\n"
-		"changes nothing.\n"
+		"for 'kpoolctl set'. Later sections override earlier ones. When a line is removed,\n"
+		"its setting goes back to the creator's value. A file with a mistake changes nothing.\n"
 		"\n"
 		"  --dry-run   print what would change\n"
-		"  --watch     go on: apply the file again when it changes, and to each new pool\n"
+		"  --watch     go on: apply the file to each new pool, and again when it changes\n"
+		"              or on SIGHUP\n"
 		"\n"
 		"Examples:\n"
 		"  kpoolctl apply --dry-run /etc/kpool.conf\n"

@@ -16,4 +16,9 @@ static inline int64_t now_ns(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
+static inline void sleep_ns(int64_t ns)
+{
+	nanosleep(&(struct timespec){ ns / NSEC_PER_SEC, ns % NSEC_PER_SEC }, NULL);
+}
+
 #endif

@@ -7,6 +7,17 @@
 
 #include "survey.h"
 
+/* These take over @value, and end the program if it is NULL or memory runs out. */
+static inline void json_put(json_t *object, const char *key, json_t *value)
+{
+	must(json_object_set_new(object, key, value) ? NULL : object);
+}
+
+static inline void json_append(json_t *array, json_t *value)
+{
+	must(json_array_append_new(array, value) ? NULL : array);
+}
+
 /* Every count of a snapshot, under their names in struct kpool_stats. */
 json_t *counts_json(const struct kpool_stats *stats);
 json_t *event_json(const char *pool, const char *time, const struct kpool_event *event);

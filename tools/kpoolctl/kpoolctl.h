@@ -4,6 +4,7 @@
 #define KPOOLCTL_H
 
 #include <getopt.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include <kpool.h>
@@ -50,5 +51,9 @@ void hide_status(void);
 
 /* Passes on what an allocator returned, or ends the program. */
 void *must(void *allocated);
+#define GROW(array, count) ((array) = must(reallocarray(array, count, sizeof(*(array)))))
+/* As asprintf(), but returns the text. */
+__printf(1, 2) char *format(const char *format, ...);
+char *vformat(const char *format, va_list args);
 
 #endif

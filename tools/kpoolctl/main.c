@@ -15,9 +15,9 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&hash_command,	   &list_command,  &show_command, &set_command,	   &reset_command,
-	&shutdown_command, &watch_command, &top_command,  &doctor_command, &apply_command,
-	&metrics_command,  &serve_command, NULL,
+	&list_command,	&top_command,	&show_command,	&doctor_command,   &watch_command,
+	&set_command,	&reset_command, &apply_command, &shutdown_command, &metrics_command,
+	&serve_command, &hash_command,	NULL,
 };
 
 static const struct command *current;
@@ -35,13 +35,14 @@ static void print_overview(void)
 {
 	puts("usage: kpoolctl COMMAND [ARGUMENT...]\n"
 	     "\n"
-	     "Runs work on kpool's thread pools, and inspects and retunes them while they run.\n");
+	     "Shows, diagnoses and retunes this machine's thread pools while they run.\n");
 	for (size_t i = 0; commands[i]; i++)
 		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	puts("\n"
 	     "Examples:\n"
-	     "  kpoolctl hash /usr/include\n"
-	     "  kpoolctl set system core_size=4 max_size=16\n"
+	     "  kpoolctl list\n"
+	     "  kpoolctl doctor\n"
+	     "  kpoolctl set ingest core_size=4 max_size=16\n"
 	     "  kpoolctl set --help\n"
 	     "  kpoolctl --version");
 }

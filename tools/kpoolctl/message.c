@@ -26,6 +26,26 @@ void *must(void *allocated)
 	return allocated;
 }
 
+char *vformat(const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		out_of_memory();
+	return text;
+}
+
+char *format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = vformat(format, args);
+	va_end(args);
+	return text;
+}
+
 /* File names, arguments and labels must not be able to drive the terminal. */
 char *printable(const char *text)
 {
@@ -56,8 +76,7 @@ void say(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		out_of_memory();
+	text = vformat(format, args);
 	va_end(args);
 	escaped = printable(text);
 

@@ -10,8 +10,6 @@
 /* As many as Linux has thread ids. A program could go on answering for ever. */
 #define MOST_WORKERS (1 << 22)
 
-#define GROW(array, count) ((array) = must(reallocarray(array, count, sizeof(*(array)))))
-
 /* Up to the first NUL, which these files do not hold. */
 static char *read_proc_file(int pid, const char *file)
 {

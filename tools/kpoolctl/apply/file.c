@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Reads a configuration file. libinih would silently split a long line, cut a
+ * Parses a configuration. libinih would silently split a long line, cut a
  * section's name short or at a glob's first ']', and take an indented key for
  * more of the value above. So it gets each line trimmed, and headers stay here.
  */
@@ -14,27 +14,38 @@
 
 #include "file.h"
 
-#define MAX_FILE_SIZE (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define GLOB_PUNCTUATION "_.-@*?[]!^"
 
 struct parser {
 	struct config_file *file;
-	char *rest, *end; /* of the text */
+	char *rest, *end; /* of the current file's text */
+	size_t first_section; /* of that file */
 	int line;
-	char mistake[512]; /* the first, which ends the reading */
+	bool failed;
 };
 
-static __printf(2, 3) bool mistake(struct parser *parser, const char *format, ...)
+void say_at(const struct config_file *file, int line, const char *format, ...)
 {
+	const struct part *part = file->parts;
+	char text[512];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(parser->mistake, sizeof(parser->mistake), format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	return false;
+	if (!line) {
+		say("%s: %s", file->path, text);
+		return;
+	}
+	while (part + 1 < file->parts + file->nr_parts && part[1].lines_before < line)
+		part++;
+	say("%s:%d: %s", part->path, line - part->lines_before, text);
 }
+
+#define mistake(parser, ...) \
+	((parser)->failed = true, say_at((parser)->file, (parser)->line, __VA_ARGS__))
 
 static char *trim(char *text)
 {
@@ -58,7 +69,7 @@ static void cut_comment(char *line)
 	}
 }
 
-/* Returns the next line without its comment and outer space, or NULL for a mistake. */
+/* Returns the next line without its comment and outer space, or NULL if this is not text. */
 static char *take_line(struct parser *parser)
 {
 	char *line = parser->rest, *end = line + strcspn(line, "\r\n");
@@ -80,44 +91,71 @@ static char *take_line(struct parser *parser)
 	return trim(line);
 }
 
-static bool check_glob(struct parser *parser, const char *glob)
+static void check_glob(struct parser *parser, const char *glob)
 {
 	bool in_brackets = false;
+	const char *c;
 
-	if (!*glob)
-		return mistake(parser, "the section has no name; [*] matches every pool");
-	for (const char *c = glob; *c; c++) {
-		if (!isascii(*c) || (!isalnum((unsigned char)*c) && !strchr(GLOB_PUNCTUATION, *c)))
-			return mistake(
-				parser,
+	for (c = glob; *c && *c != (in_brackets ? '[' : ']'); c++) {
+		if (!isascii(*c) ||
+		    (!isalnum((unsigned char)*c) && !strchr(GLOB_PUNCTUATION, *c))) {
+			mistake(parser,
 				"[%.100s] can match no pool: names hold only A-Z a-z 0-9 _ . -",
 				glob);
-		if (*c == (in_brackets ? '[' : ']'))
-			return mistake(parser, "the brackets in [%.100s] do not pair up", glob);
+			return;
+		}
 		in_brackets ^= *c == '[' || *c == ']';
 	}
-	return !in_brackets || mistake(parser, "the brackets in [%.100s] do not pair up", glob);
+	if (!*glob)
+		mistake(parser, "the section has no name; [*] matches every pool");
+	else if (*c || in_brackets)
+		mistake(parser, "the brackets in [%.100s] do not pair up", glob);
 }
 
-static bool begin_section(struct parser *parser, char *header)
+/* The defaults suit any value of another key, so what fails here would fail on every pool. */
+static void end_section(struct parser *parser)
+{
+	struct kpool_config values = KPOOL_CONFIG_INIT;
+	struct kpool_error why;
+	struct wishes left;
+
+	if (parser->file->count == parser->first_section)
+		return;
+	left = parser->file->sections[parser->file->count - 1].wishes;
+	for (grant_wishes(&left, &values); kpool_config_check(&values, &why);
+	     grant_wishes(&left, &values)) {
+		int line = line_to_blame(&left, why.text);
+
+		parser->failed = true;
+		say_at(parser->file, line, "%s", why.text);
+		/* Without that line, the next mistake comes to light. */
+		for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+			if (left.line[key] == line)
+				left.line[key] = 0;
+		values = (struct kpool_config)KPOOL_CONFIG_INIT;
+	}
+}
+
+/* A bad header begins a section too, so that the settings below it are checked. */
+static void begin_section(struct parser *parser, char *header)
 {
 	struct config_file *file = parser->file;
-	char *last = strchr(header, '\0') - 1, *glob;
+	char *last = strchr(header, '\0') - 1, *glob = header;
 
-	if (*last != ']')
-		return mistake(parser, "the header '%.100s' does not end with ']'", header);
-	*last = '\0';
-	glob = trim(header + 1);
-	if (!check_glob(parser, glob))
-		return false;
-
-	file->sections =
-		must(reallocarray(file->sections, file->count + 1, sizeof(struct section)));
+	end_section(parser);
+	if (*last == ']') {
+		*last = '\0';
+		glob = trim(header + 1);
+		check_glob(parser, glob);
+	} else {
+		mistake(parser, "the header '%.100s' does not end with ']'", header);
+	}
+	GROW(file->sections, file->count + 1);
 	file->sections[file->count++] = (struct section){
 		.glob = must(strdup(glob)),
+		.line = parser->line,
 		.wishes.values = KPOOL_CONFIG_INIT,
 	};
-	return true;
 }
 
 /* Copies @line with each run of blanks as one. False if that does not fit. */
@@ -132,42 +170,46 @@ static bool squeeze(const char *line, char *buffer, size_t size)
 	return !*line;
 }
 
-/* libinih's fgets(). */
+/* libinih's fgets(). Whatever is not a setting becomes an empty line. */
 static char *next_line(char *buffer, int size, void *data)
 {
 	struct parser *parser = data;
-	char *line;
+	char *line = parser->rest < parser->end ? take_line(parser) : NULL;
 
-	if (parser->mistake[0] || parser->rest >= parser->end)
-		return NULL;
-	line = take_line(parser);
 	if (!line)
 		return NULL;
 
-	buffer[0] = '\0';
 	if (line[0] == '[')
 		begin_section(parser, line);
 	else if (line[0] && !strpbrk(line, "=:"))
 		mistake(parser, "'%.100s' is not KEY = VALUE, a [section] or a comment", line);
 	/* A full buffer would look like the first part of a line. */
-	else if (!squeeze(line, buffer, size - 1))
+	else if (squeeze(line, buffer, size - 1))
+		return buffer;
+	else
 		mistake(parser, "the setting is longer than %d characters", size - 2);
-	return parser->mistake[0] ? NULL : buffer;
+	buffer[0] = '\0';
+	return buffer;
 }
 
-/* A later section overrides an earlier one, but two values under one name are a slip. */
-static bool check_repeat(struct parser *parser, const char *glob, enum kpool_key key,
-			 const struct kpool_config *values)
+/*
+ * A later section overrides an earlier one, and a later file too. But two values under one name in
+ * one file are a slip. Returns the line of the other value, or 0.
+ */
+static int find_rival(const struct parser *parser, const char *glob, enum kpool_key key,
+		      const struct kpool_config *values)
 {
-	for (size_t i = 0; i < parser->file->count; i++) {
-		const struct section *other = &parser->file->sections[i];
+	const struct config_file *file = parser->file;
+
+	for (size_t i = parser->first_section; i < file->count; i++) {
+		const struct section *other = &file->sections[i];
 
 		if (other->wishes.line[key] && !strcasecmp(other->glob, glob) &&
 		    !same_value(&other->wishes.values, values, key))
-			return mistake(parser, "line %d already gives [%.100s] another %s",
-				       other->wishes.line[key], glob, kpool_key_name(key));
+			return other->wishes.line[key] -
+			       file->parts[file->nr_parts - 1].lines_before;
 	}
-	return true;
+	return 0;
 }
 
 static int parse_quoted(struct kpool_config *values, const char *name, const char *text,
@@ -182,100 +224,87 @@ static int parse_quoted(struct kpool_config *values, const char *name, const cha
 	return key;
 }
 
+static void add_setting(struct parser *parser, struct section *section, const char *name,
+			const char *text)
+{
+	struct kpool_config values = section->wishes.values;
+	struct kpool_error why;
+	int key = parse_quoted(&values, name, text, &why);
+	int rival = key < 0 ? 0 : find_rival(parser, section->glob, key, &values);
+
+	if (key == -ENOENT) {
+		mistake(parser, "there is no setting '%s'; 'kpoolctl show' lists them", name);
+	} else if (key < 0) {
+		mistake(parser, "cannot read '%s': %s", text, why.text);
+	} else if (rival) {
+		mistake(parser, "line %d already gives [%.100s] another %s", rival, section->glob,
+			kpool_key_name(key));
+	} else {
+		section->wishes.values = values;
+		section->wishes.line[key] = parser->line;
+	}
+}
+
 static int take_setting(void *data, const char *no_section, const char *name, const char *text)
 {
 	struct parser *parser = data;
-	struct kpool_config values;
-	struct section *section;
-	struct kpool_error why;
-	int key;
+	struct config_file *file = parser->file;
 
-	if (!parser->file->count)
-		return mistake(parser, "'%s' is in no section; put [NAME] or [*] above it", name);
-
-	section = &parser->file->sections[parser->file->count - 1];
-	values = section->wishes.values;
-	key = parse_quoted(&values, name, text, &why);
-	if (key == -ENOENT)
-		return mistake(parser, "there is no setting '%s'; 'kpoolctl show' lists them",
-			       name);
-	if (key < 0)
-		return mistake(parser, "cannot read '%s': %s", text, why.text);
-	if (!check_repeat(parser, section->glob, key, &values))
-		return false;
-
-	section->wishes.values = values;
-	section->wishes.line[key] = parser->line;
+	if (file->count == parser->first_section)
+		mistake(parser, "'%s' is in no section; put [NAME] or [*] above it", name);
+	else
+		add_setting(parser, &file->sections[file->count - 1], name, text);
 	return true;
 }
 
-/* The defaults suit any value of another key, so what fails here would fail on every pool. */
-static void check_sections(struct parser *parser)
+static void parse_part(struct parser *parser, const struct source_file *part)
 {
-	struct kpool_error why;
+	struct config_file *file = parser->file;
+	int lines_before = parser->line, unread;
 
-	for (size_t i = 0; i < parser->file->count && !parser->mistake[0]; i++) {
-		const struct wishes *wishes = &parser->file->sections[i].wishes;
-
-		if (kpool_config_check(&wishes->values, &why)) {
-			parser->line = line_to_blame(wishes, why.text);
-			mistake(parser, "%s", why.text);
-		}
+	file->parts[file->nr_parts++] = (struct part){ must(strdup(part->path)), lines_before };
+	if (part->err) {
+		say("cannot read '%s': %s", part->path,
+		    part->err == -EFBIG ? "it is larger than 1 MiB" : strerror(-part->err));
+		parser->failed = true;
+		return;
 	}
-}
 
-/* Returns the length, or -errno. */
-static ssize_t slurp(const char *path, char *text)
-{
-	FILE *stream = fopen(path, "re");
-	ssize_t length;
-
-	if (!stream)
-		return -errno;
-	length = (ssize_t)fread(text, 1, MAX_FILE_SIZE + 1, stream);
-	if (ferror(stream))
-		length = -errno;
-	fclose(stream);
-	return length > MAX_FILE_SIZE ? -EFBIG : length;
-}
-
-static bool parse(struct config_file *file, char *text, size_t length)
-{
-	struct parser parser = { .file = file, .rest = text, .end = text + length };
-	int failed = ini_parse_stream(next_line, &parser, take_setting, &parser);
-
-	if (failed && !parser.mistake[0]) {
-		parser.line = failed;
-		mistake(&parser, "this is not KEY = VALUE");
+	parser->rest = part->text;
+	parser->end = part->text + part->length;
+	parser->first_section = file->count;
+	unread = ini_parse_stream(next_line, parser, take_setting, parser);
+	if (unread) {
+		say_at(file, lines_before + unread, "this is not KEY = VALUE");
+		parser->failed = true;
 	}
-	check_sections(&parser);
-	if (parser.mistake[0])
-		say("%s:%d: %s", file->path, parser.line, parser.mistake);
-	return !parser.mistake[0];
+	end_section(parser);
 }
 
-bool read_config_file(const char *path, struct config_file *file)
+bool parse_config_file(const char *path, const struct source *source, struct config_file *file)
 {
-	char *text = must(calloc(MAX_FILE_SIZE + 2, 1));
-	ssize_t length = slurp(path, text);
-	bool good;
+	struct parser parser = { .file = file };
 
-	*file = (struct config_file){ .path = path };
-	if (length < 0)
-		say("cannot read '%s': %s", path,
-		    length == -EFBIG ? "it is larger than 1 MiB" : strerror((int)-length));
-	good = length >= 0 && parse(file, text, length);
-	if (!good)
+	*file = (struct config_file){
+		.path = path,
+		.parts = must(calloc(source->count + 1, sizeof(*file->parts))),
+	};
+	if (!source->count)
+		say_at(file, 0, "note: it has no file named *.conf or *.ini");
+	for (size_t i = 0; i < source->count; i++)
+		parse_part(&parser, &source->files[i]);
+	if (parser.failed)
 		free_config_file(file);
-	free(text);
-	return good;
+	return !parser.failed;
 }
 
 void free_config_file(struct config_file *file)
 {
 	for (size_t i = 0; i < file->count; i++)
 		free(file->sections[i].glob);
+	for (size_t i = 0; i < file->nr_parts; i++)
+		free(file->parts[i].path);
 	free(file->sections);
-	file->sections = NULL;
-	file->count = 0;
+	free(file->parts);
+	*file = (struct config_file){ .path = file->path };
 }

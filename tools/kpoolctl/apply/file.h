@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A configuration file, read and checked. */
+/* A configuration, parsed and checked. */
 #ifndef KPOOLCTL_APPLY_FILE_H
 #define KPOOLCTL_APPLY_FILE_H
 
-#include "../kpoolctl.h"
+#include "../pools.h"
+#include "source.h"
 
-/* Some settings, and where each came from. */
+/* Some settings, and where each came from. Lines are numbered on from one file to the next. */
 struct wishes {
 	struct kpool_config values;
 	int line[KPOOL_NR_KEYS]; /* 0 for a key that is not among them */
@@ -13,22 +14,35 @@ struct wishes {
 
 struct section {
 	char *glob;
+	int line;
 	struct wishes wishes;
+};
+
+/* One of a directory's files, or the only file. */
+struct part {
+	char *path;
+	int lines_before;
 };
 
 struct config_file {
 	const char *path;
+	struct part *parts;
+	size_t nr_parts;
 	struct section *sections;
 	size_t count;
 };
 
-/* Names the line and the cause if it fails, and then leaves nothing to free. */
-bool read_config_file(const char *path, struct config_file *file);
+/* Names the line and the cause of every mistake, and then leaves nothing to free. */
+bool parse_config_file(const char *path, const struct source *source, struct config_file *file);
 void free_config_file(struct config_file *file);
+/* As say(), after "FILE:LINE: ". For line 0 it names only the configuration. */
+__printf(3, 4) void say_at(const struct config_file *file, int line, const char *format, ...);
 
-/* Merges the sections that match @pool, later over earlier. False if they set nothing. */
-bool wishes_for(const struct config_file *file, const char *pool, struct wishes *wishes);
-bool section_matches(const struct section *section, const char *pool);
+/* Merges the sections that match @pool, later over earlier. Returns their KPOOL_FIELD()s. */
+uint64_t wishes_for(const struct config_file *file, const char *pool, struct wishes *wishes);
+/* Notes sections that look like a mistake. With @all_pools_are_up, those that match no pool too. */
+void note_odd_sections(const struct config_file *file, const struct pool_names *pools,
+		       bool all_pools_are_up);
 
 /* Gives @config the wished values. */
 void grant_wishes(const struct wishes *wishes, struct kpool_config *config);

@@ -13,53 +13,51 @@
 
 struct follower {
 	struct config_file file; /* the last good one */
-	struct stat tried; /* the version that was read last, good or not */
-	struct stat seen; /* the one that was there a tick ago */
-	struct pool_names pools; /* as of then */
+	char *tried; /* the version that was read last, good or not; NULL to read it again */
+	char *seen; /* the version that was there a tick ago */
+	bool waiting; /* for a writer, and has said so */
+	struct pool_names pools; /* as of that tick */
 	enum progress *progress; /* of each of them, with that file */
 };
 
-/* A missing file is a version too, and all zeroes. */
-static struct stat version_of(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) ? (struct stat){} : status;
-}
-
-static bool same_version(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-/* A file that is being written may make sense and yet be cut short, so it has to be at rest. */
+/* Several files may be replaced in a row, and an editor may move one away for a moment. */
 static bool has_new_version(struct follower *follower)
 {
-	struct stat before = follower->seen;
+	char *now = source_version(follower->file.path);
+	bool at_rest = !strcmp(now, follower->seen);
 
-	follower->seen = version_of(follower->file.path);
-	return same_version(&before, &follower->seen) &&
-	       !same_version(&follower->tried, &follower->seen);
+	free(follower->seen);
+	follower->seen = now;
+	return at_rest && (!follower->tried || strcmp(now, follower->tried) != 0);
 }
 
-/* If the file is good, every pool gets it. */
+/* Returns false for a mistake in the file. If it is good, every pool is due to get it. */
 static bool load(struct follower *follower)
 {
-	enum progress *progress = must(calloc(follower->pools.count + 1, sizeof(*progress)));
+	const char *path = follower->file.path;
 	struct config_file file;
+	struct source source;
+	bool good, said = follower->waiting;
 
-	follower->tried = follower->seen;
-	if (!read_config_file(follower->file.path, &file) ||
-	    !retune_pools(&file, &follower->pools, progress, RETUNE_STRICT)) {
-		free_config_file(&file);
-		free(progress);
-		return false;
+	follower->waiting = !read_source(path, &source);
+	if (follower->waiting) {
+		if (!said)
+			say("note: '%s' is still being written; waiting for the end", path);
+		return true;
 	}
+
+	free(follower->tried);
+	follower->tried = must(strdup(follower->seen));
+	good = parse_config_file(path, &source, &file);
+	free_source(&source);
+	if (!good)
+		return false;
+
+	note_odd_sections(&file, &follower->pools, false);
 	free_config_file(&follower->file);
-	free(follower->progress);
 	follower->file = file;
-	follower->progress = progress;
+	for (size_t i = 0; i < follower->pools.count; i++)
+		follower->progress[i] = UNTRIED;
 	return true;
 }
 
@@ -87,46 +85,63 @@ static bool refresh_pools(struct follower *follower)
 	return true;
 }
 
-static void tick(struct follower *follower)
+static bool has_work(const struct follower *follower)
 {
-	if (!refresh_pools(follower))
-		return;
-	if (has_new_version(follower)) {
-		if (load(follower))
-			return;
-		say("the last good settings stay");
-	}
-	retune_pools(&follower->file, &follower->pools, follower->progress, 0);
+	for (size_t i = 0; i < follower->pools.count; i++)
+		if (follower->progress[i] <= SILENT)
+			return true;
+	return false;
 }
 
-static bool begin(struct follower *follower)
+/* Returns false if the first reading fails, since there are no good settings to go on with. */
+static bool tick(struct follower *follower)
 {
-	follower->seen = version_of(follower->file.path);
-	if (follower->seen.st_mode && !S_ISREG(follower->seen.st_mode)) {
-		say("cannot watch '%s': it is not a regular file", follower->file.path);
-		return false;
+	bool has_settings = follower->file.parts;
+
+	if (!refresh_pools(follower))
+		return has_settings;
+	if (has_new_version(follower) && !load(follower)) {
+		if (!has_settings)
+			return false;
+		say("the last good settings stay");
 	}
-	return refresh_pools(follower) && load(follower);
+	if (follower->file.parts && has_work(follower))
+		retune_pools(&follower->file, &follower->pools, follower->progress, false);
+	return true;
 }
 
 int follow_file(const char *path)
 {
 	static const struct timespec pause = { .tv_nsec = TICK_NS };
 	struct follower follower = { .file.path = path };
-	sigset_t stops;
-	bool begun;
+	struct stat status;
+	sigset_t signals;
+	int signal = 0;
 
-	/* A stop waits for the round to end, so that no file is left half applied. */
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
-	begun = begin(&follower);
-	while (begun && sigtimedwait(&stops, NULL, &pause) < 0)
-		tick(&follower);
+	if (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+		say("cannot watch '%s': it is not a regular file or a directory", path);
+		return EXIT_FAILURE;
+	}
+
+	/* A signal waits for the round to end, so that no file is left half applied. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	follower.seen = source_version(path);
+	while (signal != SIGINT && signal != SIGTERM && tick(&follower)) {
+		signal = sigtimedwait(&signals, NULL, &pause);
+		if (signal == SIGHUP) {
+			free(follower.tried);
+			follower.tried = NULL;
+		}
+	}
 
 	free_config_file(&follower.file);
 	free_pool_names(&follower.pools);
 	free(follower.progress);
-	return begun ? EXIT_SUCCESS : EXIT_FAILURE;
+	free(follower.tried);
+	free(follower.seen);
+	return signal == SIGINT || signal == SIGTERM ? EXIT_SUCCESS : EXIT_FAILURE;
 }

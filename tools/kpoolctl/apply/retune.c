@@ -1,154 +1,137 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Works out what the file would make of each pool, and only then makes it so. */
+/* Gives each pool what the file asks for, and takes back what it no longer asks for. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "../ask.h"
 #include "../words.h"
+#include "ledger.h"
 #include "retune.h"
 
 struct plan {
-	bool wanted;
 	bool dry_run;
 	struct wishes wishes;
+	uint64_t wished, held; /* the fields that the file sets now, and those that it set before */
 	struct kpool_config old, new;
-	int err;
 	struct kpool_error why;
 };
 
-static int make_plan(const char *name, size_t index, void *plans)
+/* Returns the fields that change. */
+static uint64_t work_out(struct plan *plan, const struct kpool_info *info)
 {
-	struct plan *plan = (struct plan *)plans + index;
-	struct kpool *pool;
+	uint64_t fields = 0;
+
+	plan->new = plan->old;
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		if (plan->held & 1ULL << key)
+			kpool_config_set(&plan->new, key, info->intended.value[key]);
+	grant_wishes(&plan->wishes, &plan->new);
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		if (!same_value(&plan->old, &plan->new, key))
+			fields |= 1ULL << key;
+	return fields;
+}
+
+static int retune(struct kpool *pool, struct plan *plan)
+{
+	struct kpool_info info;
+	uint64_t fields;
 	int err;
 
-	if (!plan->wanted)
-		return 0;
-	err = kpool_open(name, &pool);
+	plan->old = (struct kpool_config)KPOOL_CONFIG_INIT;
+	err = kpool_get_config(pool, &plan->old) ?: kpool_get_info(pool, &info);
 	if (err)
 		return err;
 
-	plan->old = (struct kpool_config)KPOOL_CONFIG_INIT;
-	err = kpool_get_config(pool, &plan->old);
-	kpool_destroy(pool);
-	plan->new = plan->old;
-	grant_wishes(&plan->wishes, &plan->new);
-	return err ?: kpool_config_check(&plan->new, &plan->why);
-}
-
-/* Foresees the answer of kpool_reconfigure(). */
-static int rehearse(struct kpool *pool, struct plan *plan)
-{
-	struct kpool_info info;
-	int err = kpool_get_info(pool, &info);
-
-	return err ?: kpool_check_rules(&info, &plan->old, &plan->new, &plan->why);
+	fields = work_out(plan, &info);
+	if (!fields)
+		return 0;
+	if (!plan->dry_run)
+		return kpool_reconfigure(pool, &plan->new, fields, &plan->why);
+	return kpool_config_check(&plan->new, &plan->why) ?:
+		       kpool_check_rules(&info, &plan->old, &plan->new, &plan->why);
 }
 
 static int carry_out(const char *name, size_t index, void *plans)
 {
 	struct plan *plan = (struct plan *)plans + index;
-	uint64_t fields = 0;
 	struct kpool *pool;
 	int err;
 
-	if (!plan->wanted || plan->err)
+	if (!(plan->wished | plan->held))
 		return 0;
-	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
-		if (!same_value(&plan->old, &plan->new, key))
-			fields |= 1ULL << key;
-	if (!fields)
-		return 0;
-
 	err = kpool_open(name, &pool);
 	if (err)
 		return err;
-	err = plan->dry_run ? rehearse(pool, plan) :
-			      kpool_reconfigure(pool, &plan->new, fields, &plan->why);
+	err = retune(pool, plan);
 	kpool_destroy(pool);
 	return err;
-}
-
-static void take_step(const struct pool_names *pools, struct plan *plans,
-		      int (*step)(const char *name, size_t index, void *plans))
-{
-	int *errs = ask_pools(pools, step, plans);
-
-	for (size_t i = 0; i < pools->count; i++)
-		plans[i].err = plans[i].err ?: errs[i];
-	free(errs);
-}
-
-static void blame(const struct config_file *file, const char *name, const struct plan *plan)
-{
-	const char *why = plan->why.text[0] ? plan->why.text : explain_error(name, plan->err);
-
-	say("%s:%d: cannot retune '%s': %s", file->path, line_to_blame(&plan->wishes, why), name,
-	    why);
-}
-
-/* Before any plan is carried out, only settings at odds have a reason. */
-static bool plans_are_sound(const struct config_file *file, const struct pool_names *pools,
-			    const struct plan *plans)
-{
-	bool sound = true;
-
-	for (size_t i = 0; i < pools->count; i++) {
-		if (plans[i].why.text[0]) {
-			blame(file, pools->name[i], &plans[i]);
-			sound = false;
-		}
-	}
-	return sound;
 }
 
 static void print_difference(const char *name, const struct plan *plan)
 {
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
 		if (!same_value(&plan->old, &plan->new, key))
-			printf("%s: %s %s -> %s\n", name, kpool_key_name(key),
+			printf("%s: %s %s -> %s%s\n", name, kpool_key_name(key),
 			       setting_words(&plan->old, key).text,
-			       setting_words(&plan->new, key).text);
+			       setting_words(&plan->new, key).text,
+			       plan->wished & 1ULL << key ? "" : " (its creator's value)");
 	fflush(stdout);
 }
 
 static enum progress report(const struct config_file *file, const char *name,
-			    const struct plan *plan, enum progress before)
+			    const struct plan *plan, int err, enum progress before)
 {
-	if (!plan->err)
+	const char *why;
+
+	if (!err)
 		print_difference(name, plan);
-	if (!plan->err || is_gone(name, plan->err))
+	if (!err || is_gone(name, err))
 		return RETUNED;
-	if (plan->err != -EHOSTDOWN || before != SILENT)
-		blame(file, name, plan);
-	return plan->err == -EHOSTDOWN ? SILENT : REFUSED;
+
+	why = plan->why.text[0] ? plan->why.text : explain_error(name, err);
+	if (err != -EHOSTDOWN || before != SILENT)
+		say_at(file, line_to_blame(&plan->wishes, why), "cannot retune '%s': %s", name,
+		       why);
+	return err == -EHOSTDOWN ? SILENT : REFUSED;
 }
 
 bool retune_pools(const struct config_file *file, const struct pool_names *pools,
-		  enum progress *progress, unsigned int flags)
+		  enum progress *progress, bool dry_run)
 {
 	struct plan *plans = must(calloc(pools->count + 1, sizeof(*plans)));
-	bool any = false, sound;
+	struct ledger ledger;
+	bool good;
+	int *errs;
 
+	open_ledger(file->path, pools, &ledger);
+	for (size_t i = 0; i < pools->count; i++) {
+		struct plan *plan = &plans[i];
+
+		if (progress[i] > SILENT)
+			continue;
+		plan->dry_run = dry_run;
+		plan->wished = wishes_for(file, pools->name[i], &plan->wishes);
+		plan->held = ledger_get(&ledger, pools->name[i]);
+		ledger_set(&ledger, pools->name[i], plan->wished | plan->held);
+		if (!(plan->wished | plan->held))
+			progress[i] = RETUNED;
+	}
+	/* First, so that a kill in between leaves no setting that the ledger does not know. */
+	good = dry_run || save_ledger(&ledger);
+
+	errs = ask_pools(pools, carry_out, plans);
 	for (size_t i = 0; i < pools->count; i++) {
 		if (progress[i] > SILENT)
 			continue;
-		plans[i].dry_run = flags & RETUNE_DRY_RUN;
-		plans[i].wanted = wishes_for(file, pools->name[i], &plans[i].wishes);
-		any |= plans[i].wanted;
-		if (!plans[i].wanted)
-			progress[i] = RETUNED;
+		ledger_set(&ledger, pools->name[i], errs[i] ? plans[i].held : plans[i].wished);
+		progress[i] = report(file, pools->name[i], &plans[i], errs[i], progress[i]);
+		good &= progress[i] == RETUNED;
 	}
-
-	if (any)
-		take_step(pools, plans, make_plan);
-	sound = !(flags & RETUNE_STRICT) || plans_are_sound(file, pools, plans);
-	if (any && sound)
-		take_step(pools, plans, carry_out);
-	for (size_t i = 0; sound && i < pools->count; i++)
-		if (plans[i].wanted)
-			progress[i] = report(file, pools->name[i], &plans[i], progress[i]);
+	good &= dry_run || save_ledger(&ledger);
+	close_ledger(&ledger);
+	free(errs);
 	free(plans);
-	return sound;
+	return good;
 }

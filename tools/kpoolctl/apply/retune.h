@@ -3,7 +3,6 @@
 #ifndef KPOOLCTL_APPLY_RETUNE_H
 #define KPOOLCTL_APPLY_RETUNE_H
 
-#include "../pools.h"
 #include "file.h"
 
 enum progress {
@@ -13,16 +12,12 @@ enum progress {
 	RETUNED, /* or it needed nothing, or has gone */
 };
 
-#define RETUNE_DRY_RUN (1U << 0)
-/* Leaving any pool's settings at odds with each other is a mistake of the file. */
-#define RETUNE_STRICT (1U << 1)
-
 /*
- * Retunes those of @pools whose @progress is UNTRIED or SILENT, prints the changes
- * and says what failed. False for a mistake of the file, with nothing changed.
+ * Retunes those of @pools whose @progress is UNTRIED or SILENT, prints the changes and says what
+ * failed. Returns whether all of them have their settings, and the ledger knows.
  */
 bool retune_pools(const struct config_file *file, const struct pool_names *pools,
-		  enum progress *progress, unsigned int flags);
+		  enum progress *progress, bool dry_run);
 
 /* Applies the file at @path now and whenever there is cause to. Returns the exit status. */
 int follow_file(const char *path);
