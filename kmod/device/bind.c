@@ -24,6 +24,13 @@ static int check_argument(struct kpool_ioc_bind *arg, u32 flags)
 	return 0;
 }
 
+/* epoll subscribes to wait queues only once, which may be before the client has a pool. */
+static int relay_wakeup(wait_queue_entry_t *relay, unsigned int mode, int flags, void *key)
+{
+	wake_up_all(&container_of(relay, struct client, relay)->wait);
+	return 0;
+}
+
 /* Takes over the references to @host and @quota. */
 static void bind(struct client *client, struct host *host, struct quota *quota,
 		 struct kpool_ioc_bind *arg)
@@ -33,10 +40,12 @@ static void bind(struct client *client, struct host *host, struct quota *quota,
 	client->mm = current->mm;
 	client->process = get_pid(task_tgid(current));
 	client->quota = quota;
-	client->managed = (arg->flags & KPOOL_BIND_MANAGED) ||
-			  (client->owner && host->creator.lends_threads);
+	client->managed = arg->flags & KPOOL_BIND_MANAGED;
+	init_waitqueue_func_entry(&client->relay, relay_wakeup);
+	add_wait_queue(&host->notified, &client->relay);
 	/* Pairs with client_check(). */
 	smp_store_release(&client->host, host);
+	wake_up_all(&client->wait);
 
 	arg->may_submit = client->may_submit;
 	strscpy_pad(arg->name, host->local.pool.name, sizeof(arg->name));
@@ -53,10 +62,10 @@ static int read_placement(const struct kpool_ioc_bind *arg, struct kpool_config 
 	else if (copy_from_user(cpus, u64_to_user_ptr(arg->cpus), size))
 		return -EFAULT;
 	cpumask_and(cpus, cpus, current->cpus_ptr);
-	config->cpus = arg->workers == KPOOL_WORKERS_KTHREAD ? cpus : NULL;
+	config->cpus = cpus;
 
 	config->nice = arg->nice == KPOOL_INHERIT_NICE ? task_nice(current) : arg->nice;
-	if (config->cpus && config->nice < task_nice(current) && !has_power(CAP_SYS_NICE))
+	if (config->nice < task_nice(current) && !has_power(CAP_SYS_NICE))
 		return explain(why, -EACCES, "this process may not lower its nice value to %d",
 			       config->nice);
 	return 0;
@@ -66,6 +75,10 @@ static int read_plan(struct kpool_ioc_bind *arg, struct pool_plan *plan, struct 
 {
 	struct kpool_config given = KPOOL_CONFIG_INIT;
 	int err;
+
+	if (arg->workers == KPOOL_WORKERS_PROCESS)
+		return explain(&arg->why, -EPROTONOSUPPORT,
+			       "this module needs a program linked with libkpool 0.2 or later");
 
 	given.name = arg->name[0] ? arg->name : NULL;
 	given.workers = arg->workers;
@@ -94,7 +107,6 @@ static int create(struct client *client, const struct pool_plan *plan, struct kp
 		.quota = quota_of_current(),
 		.uid = current_euid(),
 		.gid = current_egid(),
-		.lends_threads = plan->config.workers == KPOOL_WORKERS_PROCESS,
 	};
 	struct host *host = ERR_PTR(-EISCONN);
 

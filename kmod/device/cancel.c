@@ -2,8 +2,6 @@
 /* Cancelling a client's tasks by their tag. */
 #include "client.h"
 
-#define TAKES_TASK (KPOOL_CANCEL_KEEP | KPOOL_CANCEL_RUN)
-
 /* Cancels without a duty for the caller: a task that has not begun ends as a chore. */
 int ticket_abort(struct ticket *ticket, unsigned int flags)
 {
@@ -19,7 +17,7 @@ static int cancel_ticket(struct ticket *ticket, unsigned int flags, struct duty 
 	struct executor *ex = client_exec(ticket->client);
 	int ret = -ENOENT;
 
-	if (flags & TAKES_TASK)
+	if (flags & KPOOL_CANCEL_KEEP)
 		return duty ? exec_cancel(ex, &ticket->task, flags, duty) : -ENOENT;
 
 	ticket->sealed |= !!(flags & KPOOL_CANCEL_SEAL);
@@ -59,9 +57,8 @@ static bool flags_are_valid(const struct client *client, const struct kpool_ioc_
 		return client->owner && client->managed && !(arg->flags & ~KPOOL_CANCEL_KEEP);
 	if (!client->managed)
 		return !(arg->flags & ~KPOOL_CANCEL_INTERRUPT);
-	if (arg->flags & TAKES_TASK)
-		return arg->flags == KPOOL_CANCEL_KEEP ||
-		       (arg->flags == KPOOL_CANCEL_RUN && client_lends(client));
+	if (arg->flags & KPOOL_CANCEL_KEEP)
+		return arg->flags == KPOOL_CANCEL_KEEP;
 	return !(arg->flags & ~(KPOOL_CANCEL_INTERRUPT | KPOOL_CANCEL_SEAL));
 }
 
@@ -87,8 +84,8 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg)
 		return (int)PTR_ERR(loan);
 	}
 	if (arg->tag)
-		kind = cancel_tag(client, arg->tag, arg->flags, &loan->worker.duty);
+		kind = cancel_tag(client, arg->tag, arg->flags, &loan->duty);
 	else
-		kind = exec_cancel(client_exec(client), NULL, arg->flags, &loan->worker.duty);
+		kind = exec_cancel(client_exec(client), NULL, arg->flags, &loan->duty);
 	return loan_reply(client, loan, kind, &arg->duty);
 }

@@ -15,6 +15,7 @@
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 
+#include "arguments.h"
 #include "host/host.h"
 #include "ops/ops.h"
 
@@ -40,6 +41,7 @@ struct client {
 	struct xarray loans; /* L */
 	unsigned int interrupts_seen;
 	wait_queue_head_t wait;
+	wait_queue_entry_t relay; /* B: passes the host's wake-ups on to wait */
 	struct list_head reapable; /* see death.c */
 };
 
@@ -68,17 +70,16 @@ struct ticket {
 	struct list_head node; /* L: on tickets */
 	struct list_head ready; /* L */
 	struct rhlist_head hashed; /* L */
-	struct job job[]; /* one, in a pool of kthreads */
+	struct job job[1];
 };
 
 #define ticket_of(pointer) container_of(pointer, struct ticket, task)
 
-/* A duty, or a worker's run of duties. Only the ioctl that made it busy may use it. */
+/* A duty. Only the ioctl that made it busy may use it. */
 struct loan {
-	struct worker worker;
+	struct duty duty;
 	struct task_struct *thread; /* keeps the duty's thread valid */
 	struct ticket *ticket;
-	bool is_worker;
 	bool busy; /* protected by the client's lock */
 };
 
@@ -87,15 +88,12 @@ static inline struct executor *client_exec(const struct client *client)
 	return &client->host->local.exec;
 }
 
-static inline bool client_lends(const struct client *client)
-{
-	return client->owner && client->host->creator.lends_threads;
-}
-
 /* file.c */
 void client_put(struct client *client);
+
+/* call.c */
 int client_check(struct client *client);
-int copy_argument(void *arg, size_t size, const void __user *user);
+int copy_argument(void *arg, struct argument_sizes sizes, const void __user *user);
 int client_call(struct client *client, unsigned int command, void __user *user);
 
 /* bind.c */
@@ -104,6 +102,8 @@ int client_attach(struct client *client, struct kpool_ioc_bind *arg);
 
 /* ticket.c */
 extern const struct rhashtable_params tag_params;
+int tickets_init(struct client *client);
+void tickets_destroy(struct client *client);
 struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *arg);
 void ticket_put(struct ticket *ticket);
 int ticket_open(struct ticket *ticket);
@@ -136,7 +136,6 @@ void client_recall_loans(struct client *client);
 int client_next(struct client *client, struct kpool_ioc_duty *arg);
 int client_finish(struct client *client, struct kpool_ioc_duty *arg);
 int client_prestart(struct client *client, struct kpool_ioc_duty *arg);
-int client_worker(struct client *client, struct kpool_ioc_worker *arg);
 unsigned int client_chores(struct client *client);
 
 /* control.c */
@@ -145,6 +144,10 @@ int client_query(struct client *client, struct kpool_ioc_query *arg);
 int client_inspect(struct client *client, struct kpool_ioc_inspect *arg);
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg);
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg);
+
+/* wait.c */
+__poll_t tickets_poll(struct client *client);
+int client_detach(struct client *client);
 int client_wait(struct client *client, struct kpool_ioc_wait *arg);
 
 /* uring.c */

@@ -91,7 +91,7 @@ static void make_round(struct work_struct *work)
 	list_for_each_entry(client, &reapable, reapable) {
 		if (!atomic_read(&client->mm->mm_users))
 			client_die(client);
-		else if (!URING_CANCELS_COMMANDS && !client_lends(client))
+		else if (!URING_CANCELS_COMMANDS)
 			free_stranded_commands(client);
 	}
 	if (!list_empty(&reapable))

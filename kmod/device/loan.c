@@ -4,6 +4,8 @@
  * of each stays here, in a loan, so that the pool can be wound up whatever
  * becomes of the thread.
  */
+#include <linux/uaccess.h>
+
 #include "client.h"
 
 /* The executor walks the duties with interrupts off. */
@@ -20,7 +22,7 @@ struct loan *loan_new(struct client *client)
 
 	loan->busy = true;
 	mutex_lock(&client->lock);
-	err = xa_alloc(&client->loans, &loan->worker.duty.id, loan, XA_LIMIT(1, MAX_LOANS),
+	err = xa_alloc(&client->loans, &loan->duty.id, loan, XA_LIMIT(1, MAX_LOANS),
 		       GFP_KERNEL_ACCOUNT);
 	mutex_unlock(&client->lock);
 	if (err) {
@@ -34,19 +36,16 @@ struct loan *loan_new(struct client *client)
 static void loan_free(struct client *client, struct loan *loan)
 {
 	mutex_lock(&client->lock);
-	xa_erase(&client->loans, loan->worker.duty.id);
+	xa_erase(&client->loans, loan->duty.id);
 	mutex_unlock(&client->lock);
 	put_task_struct(loan->thread);
 	kfree(loan);
 }
 
-/* Ends a busy loan's duty, or its worker, and frees it. */
+/* Ends a busy loan's duty and frees it. */
 static void loan_end(struct client *client, struct loan *loan)
 {
-	if (loan->is_worker)
-		exec_worker_exit(client_exec(client), &loan->worker);
-	else
-		exec_finish(client_exec(client), &loan->worker.duty);
+	exec_finish(client_exec(client), &loan->duty);
 	if (loan->ticket)
 		ticket_close(loan->ticket);
 	loan_free(client, loan);
@@ -94,7 +93,7 @@ void client_recall_loans(struct client *client)
 /* Reports what the executor returned for a busy loan, then leaves or frees the loan. */
 int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_duty *reply)
 {
-	struct duty *duty = &loan->worker.duty;
+	struct duty *duty = &loan->duty;
 	bool lasts = kind > KPOOL_DUTY_NONE && kind <= KPOOL_DUTY_ANNOUNCE;
 
 	*reply = (struct kpool_duty){ .kind = max(kind, 0), .id = duty->id };
@@ -111,7 +110,7 @@ int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_
 	if (kind == KPOOL_DUTY_KEEP)
 		ticket_close(loan->ticket);
 
-	if (lasts || loan->is_worker)
+	if (lasts)
 		loan_leave(client, loan);
 	else
 		loan_free(client, loan);
@@ -154,15 +153,14 @@ int client_next(struct client *client, struct kpool_ioc_duty *arg)
 	loan = loan_new(client);
 	if (IS_ERR(loan))
 		return (int)PTR_ERR(loan);
-	return loan_reply(client, loan,
-			  exec_next_chore(client_exec(client), kinds, &loan->worker.duty),
+	return loan_reply(client, loan, exec_next_chore(client_exec(client), kinds, &loan->duty),
 			  &arg->duty);
 }
 
 static void note_result(struct loan *loan, const struct kpool_duty *reply)
 {
-	if (loan->worker.duty.kind == KPOOL_DUTY_RUN)
-		loan->worker.duty.result = reply->result;
+	if (loan->duty.kind == KPOOL_DUTY_RUN)
+		loan->duty.result = reply->result;
 }
 
 int client_finish(struct client *client, struct kpool_ioc_duty *arg)
@@ -183,97 +181,36 @@ int client_finish(struct client *client, struct kpool_ioc_duty *arg)
 }
 
 /* A SPAWN with no id says that a kthread has been started. */
-static int prestart_kthread(struct host *host, struct kpool_duty *reply)
-{
-	struct duty duty;
-
-	reply->kind = exec_prestart(&host->local.exec, &duty);
-	return reply->kind ? pool_spawn(&host->local.pool, &duty) : 0;
-}
-
 int client_prestart(struct client *client, struct kpool_ioc_duty *arg)
 {
-	struct loan *loan;
+	struct duty duty;
 
 	memset(&arg->duty, 0, sizeof(arg->duty));
 	if (arg->kinds)
 		return -EINVAL;
 	if (!client->may_submit)
 		return -EPERM;
-	if (!client_lends(client))
-		return prestart_kthread(client->host, &arg->duty);
 
-	loan = loan_new(client);
-	if (IS_ERR(loan))
-		return (int)PTR_ERR(loan);
-	return loan_reply(client, loan, exec_prestart(client_exec(client), &loan->worker.duty),
-			  &arg->duty);
+	arg->duty.kind = exec_prestart(client_exec(client), &duty);
+	return arg->duty.kind ? pool_spawn(&client->host->local.pool, &duty) : 0;
 }
 
-static int start_worker(struct client *client, struct loan *loan)
+#define MAX_SERIALS 65536
+
+int client_interrupted(struct client *client, struct kpool_ioc_interrupted *arg)
 {
-	struct task_struct *spawner = loan->thread;
-	int kind;
+	unsigned int room = min_t(u32, arg->count, MAX_SERIALS);
+	u64 *serials = kvmalloc_array(room, sizeof(*serials), GFP_KERNEL_ACCOUNT);
+	unsigned int count;
+	int err = 0;
 
-	loan->is_worker = true;
-	loan->thread = get_task_struct(current);
-	kind = exec_worker_start(client_exec(client), &loan->worker, &loan->worker.duty);
-	put_task_struct(spawner);
-	return kind;
-}
+	if (!serials)
+		return -ENOMEM;
 
-static int step_worker(struct client *client, struct loan *loan, bool repeat)
-{
-	struct ticket *last = loan->ticket;
-	int kind;
-
-	loan->ticket = NULL;
-	if (last) {
-		/* The duty still has its address, which must not pass to a new task yet. */
-		refcount_inc(&last->ref);
-		if (!repeat)
-			ticket_close(last);
-	}
-	kind = exec_worker_next(client_exec(client), &loan->worker, repeat);
-	if (last)
-		ticket_put(last);
-	return kind;
-}
-
-static bool step_is_valid(const struct loan *loan, enum kpool_step step)
-{
-	const struct duty *duty = &loan->worker.duty;
-
-	if (step == KPOOL_STEP_START)
-		return !loan->is_worker && duty->kind == KPOOL_DUTY_SPAWN;
-	if (!loan->is_worker || loan->thread != current)
-		return false;
-	if (step == KPOOL_STEP_REPEAT)
-		return duty->kind == KPOOL_DUTY_RUN && task_is_periodic(&loan->ticket->task);
-	return step == KPOOL_STEP_EXIT || (step == KPOOL_STEP_NEXT && !loan->worker.retired);
-}
-
-int client_worker(struct client *client, struct kpool_ioc_worker *arg)
-{
-	struct loan *loan = loan_enter(client, arg->duty.id);
-	int kind;
-
-	if (!loan)
-		return -ENOENT;
-	if (!step_is_valid(loan, arg->step)) {
-		loan_leave(client, loan);
-		return -EINVAL;
-	}
-
-	note_result(loan, &arg->duty);
-	if (arg->step == KPOOL_STEP_EXIT) {
-		memset(&arg->duty, 0, sizeof(arg->duty));
-		loan_end(client, loan);
-		return 0;
-	}
-	if (arg->step == KPOOL_STEP_START)
-		kind = start_worker(client, loan);
-	else
-		kind = step_worker(client, loan, arg->step == KPOOL_STEP_REPEAT);
-	return loan_reply(client, loan, kind, &arg->duty);
+	count = exec_list_interrupted(client_exec(client), serials, room);
+	if (copy_to_user(u64_to_user_ptr(arg->serials), serials,
+			 min(count, room) * sizeof(*serials)))
+		err = -EFAULT;
+	kvfree(serials);
+	return err ?: (int)count;
 }

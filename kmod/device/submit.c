@@ -32,10 +32,7 @@ static int submit_with_loan(struct ticket *ticket, struct submission *sub, struc
 	if (IS_ERR(loan))
 		return (int)PTR_ERR(loan);
 
-	if (client_lends(client))
-		kind = exec_submit(client_exec(client), &ticket->task, sub, &loan->worker.duty);
-	else
-		kind = submit_to_kthreads(ticket, sub, &loan->worker.duty);
+	kind = submit_to_kthreads(ticket, sub, &loan->duty);
 	return loan_reply(client, loan, kind, reply);
 }
 
@@ -100,7 +97,7 @@ static bool enqueue_from_user(struct client *client, const void __user *user, u3
 	struct ticket *ticket;
 	bool queued = false;
 
-	if (copy_argument(&arg, sizeof(arg), user))
+	if (copy_argument(&arg, argument_sizes(KPOOL_IOC_SUBMIT), user))
 		return false;
 	*size = arg.size;
 	ticket = ticket_new(client, &arg);

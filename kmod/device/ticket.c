@@ -18,13 +18,7 @@ const struct rhashtable_params tag_params = {
 /* The executor's claim on a task ends on the kthread, but the client's done comes later. */
 static bool needs_pin(const struct client *client)
 {
-	return client->owner && client->managed && !client_lends(client);
-}
-
-static void release_job(struct ticket *ticket)
-{
-	if (!client_lends(ticket->client))
-		job_release(ticket->job);
+	return client->owner && client->managed;
 }
 
 void ticket_put(struct ticket *ticket)
@@ -34,7 +28,7 @@ void ticket_put(struct ticket *ticket)
 	if (!refcount_dec_and_test(&ticket->ref))
 		return;
 
-	release_job(ticket);
+	job_release(ticket->job);
 	kfree(ticket);
 	client_put(client);
 }
@@ -59,7 +53,7 @@ static void ticket_done(struct kpool_task *task, int result)
 	bool unheard;
 
 	/* The files go first, so that whoever hears the result can unmount them. */
-	release_job(ticket);
+	job_release(ticket->job);
 	refcount_inc(&ticket->ref);
 	mutex_lock(&client->lock);
 	ticket->result = result;
@@ -107,8 +101,6 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 	if (err)
 		return err;
 
-	if (client_lends(ticket->client))
-		return arg->op.opcode == KPOOL_OP_NONE ? 0 : -EBADRQC;
 	return job_prepare(ticket->job, ticket->client->host, &arg->op);
 }
 
@@ -126,7 +118,7 @@ struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *
 	    arg->slice_ns < 0 || arg->waited_ns < 0)
 		return ERR_PTR(-EINVAL);
 
-	ticket = kzalloc(struct_size(ticket, job, !client_lends(client)), GFP_KERNEL_ACCOUNT);
+	ticket = kzalloc(sizeof(*ticket), GFP_KERNEL_ACCOUNT);
 	if (!ticket)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&ticket->ref, 1);
@@ -245,7 +237,7 @@ void ticket_close(struct ticket *ticket)
 /* The executor has given the task to a thread of the client, which needs no job for it. */
 void ticket_hand_over(struct ticket *ticket)
 {
-	release_job(ticket);
+	job_release(ticket->job);
 	mutex_lock(&ticket->client->lock);
 	ticket->state = TICKET_LENT;
 	if (ticket->cmd)
@@ -326,4 +318,18 @@ int client_acknowledge(struct client *client, u64 tag)
 		ticket_close_locked(found);
 	mutex_unlock(&client->lock);
 	return found ? 0 : -ENOENT;
+}
+
+int tickets_init(struct client *client)
+{
+	INIT_LIST_HEAD(&client->tickets);
+	INIT_LIST_HEAD(&client->ready);
+	xa_init_flags(&client->loans, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	return rhltable_init(&client->tags, &tag_params);
+}
+
+void tickets_destroy(struct client *client)
+{
+	xa_destroy(&client->loans);
+	rhltable_destroy(&client->tags);
 }

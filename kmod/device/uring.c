@@ -134,10 +134,10 @@ static int submit(struct client *client, struct io_uring_cmd *cmd,
 	struct ticket *ticket;
 	int err;
 
-	err = client_check(client) ?: copy_argument(&arg, sizeof(arg), user);
+	err = client_check(client) ?: copy_argument(&arg, argument_sizes(KPOOL_IOC_SUBMIT), user);
 	if (err)
 		return err;
-	ticket = client_lends(client) ? ERR_PTR(-EOPNOTSUPP) : ticket_new(client, &arg);
+	ticket = ticket_new(client, &arg);
 	if (IS_ERR(ticket))
 		return refuse(client, user, (int)PTR_ERR(ticket));
 

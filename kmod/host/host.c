@@ -53,8 +53,7 @@ static void interrupt(struct executor *ex, struct duty *duty)
 {
 	struct host *host = host_from(ex, local.exec);
 
-	if (!host->creator.lends_threads)
-		thread_interrupt(duty->thread);
+	thread_interrupt(duty->thread);
 	WRITE_ONCE(host->interrupts, host->interrupts + 1);
 }
 
@@ -212,7 +211,7 @@ static int init(struct host *host, const struct pool_plan *plan, const struct cr
 	init_completion(&host->gone);
 	refcount_set(&host->users, 1);
 
-	host->chores = creator->lends_threads ? 0 : ALL_CHORES;
+	host->chores = ALL_CHORES;
 	if (creator->process)
 		host->chores &= ~KPOOL_DUTY_BIT(ANNOUNCE);
 	return local_pool_init(&host->local, plan, &executor_ops);

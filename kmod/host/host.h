@@ -18,7 +18,6 @@ struct creator {
 	struct quota *quota;
 	kuid_t uid;
 	kgid_t gid;
-	bool lends_threads;
 };
 
 /* A sysfs file that poll() can wait on. */

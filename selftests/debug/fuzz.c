@@ -27,7 +27,6 @@ union argument {
 	struct kpool_ioc_batch batch;
 	struct kpool_ioc_cancel cancel;
 	struct kpool_ioc_duty duty;
-	struct kpool_ioc_worker worker;
 	struct kpool_ioc_interrupted interrupted;
 	struct kpool_ioc_query query;
 	struct kpool_ioc_reconfigure reconfigure;
@@ -74,18 +73,17 @@ static void draw_settings(struct kpool_values *values)
 		set_value(values, roll(KPOOL_NR_KEYS), roll(3) ? roll(5) : some_time());
 }
 
-static void draw_task(struct kpool_ioc_submit *arg, bool lends)
+static void draw_task(struct kpool_ioc_submit *arg)
 {
 	*arg = (struct kpool_ioc_submit){ .size = sizeof(*arg), .tag = roll(8) };
-	if (!lends)
-		arg->op = (struct kpool_op){ 1 + roll(KPOOL_OP_FSYNC),
-					     roll(2),
-					     files[roll(ARRAY_SIZE(files))],
-					     files[roll(ARRAY_SIZE(files))],
-					     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
-					     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
-					     roll(2) ? some_time() : KPOOL_TO_END,
-					     some_address() };
+	arg->op = (struct kpool_op){ 1 + roll(KPOOL_OP_FSYNC),
+				     roll(2),
+				     files[roll(ARRAY_SIZE(files))],
+				     files[roll(ARRAY_SIZE(files))],
+				     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
+				     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
+				     roll(2) ? some_time() : KPOOL_TO_END,
+				     some_address() };
 	arg->flags = roll(4) ? 0 : roll(32);
 	arg->priority = roll(4) ? 0 : roll(3);
 	arg->schedule = roll(4) ? 0 : roll(KPOOL_FIXED_DELAY + 1);
@@ -99,7 +97,6 @@ static void draw_task(struct kpool_ioc_submit *arg, bool lends)
 static void draw_bind(struct kpool_ioc_bind *arg, unsigned int command, int which)
 {
 	*arg = pool_of(roll(3), 2 + roll(2), ONE_OF(0, 1, 4, KPOOL_UNBOUNDED));
-	arg->workers = which ? KPOOL_WORKERS_KTHREAD : KPOOL_WORKERS_PROCESS;
 	arg->flags = roll(8);
 	set_value(&arg->settings, KPOOL_KEY_REJECT, roll(KPOOL_REJECT_BLOCK + 1));
 	set_value(&arg->settings, KPOOL_KEY_GROWTH, roll(KPOOL_GROW_ON_BLOCK + 1));
@@ -125,18 +122,15 @@ static void draw(union argument *arg, unsigned int command, int which)
 		draw_bind(&arg->bind, command, which);
 		break;
 	case KPOOL_IOC_SUBMIT:
-		draw_task(&arg->submit, !which);
+		draw_task(&arg->submit);
 		break;
 	case KPOOL_IOC_BATCH:
 		for (int i = 0; i < ARRAY_SIZE(batch); i++)
-			draw_task(&batch[i], !which);
+			draw_task(&batch[i]);
 		DRAW(batch, roll(ARRAY_SIZE(batch) + 1), ADDRESS(batch));
 		break;
 	case KPOOL_IOC_CANCEL:
 		DRAW(cancel, ONE_OF(0, 1, 2, 3, 4, 8), roll(8));
-		break;
-	case KPOOL_IOC_WORKER:
-		DRAW(worker, ONE_OF(0, 0, 1, 1, 1, 2, 3), duty);
 		break;
 	case KPOOL_IOC_INTERRUPTED:
 		DRAW(interrupted, roll(4), some_address());
@@ -191,7 +185,7 @@ static unsigned int some_command(void)
 
 	/* A pool that is shut down early sees little else. */
 	if (roll(2) || (command == KPOOL_IOC_SHUTDOWN && roll(4)))
-		return ONE_OF(KPOOL_IOC_SUBMIT, KPOOL_IOC_SUBMIT, KPOOL_IOC_WORKER, KPOOL_IOC_NEXT);
+		return ONE_OF(KPOOL_IOC_SUBMIT, KPOOL_IOC_SUBMIT, KPOOL_IOC_NEXT);
 	return command;
 }
 
@@ -226,7 +220,7 @@ static void wake_up(int signal)
 {
 }
 
-/* Two clients start with a pool, the first on lent threads. An alarm ends calls that block. */
+/* Two clients start with a pool. An alarm ends calls that block. */
 static void play_round(const void *seed)
 {
 	struct itimerval often = { { .tv_usec = 30000 }, { .tv_usec = 30000 } };

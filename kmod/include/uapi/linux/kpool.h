@@ -42,11 +42,11 @@ struct kpool_duty {
 	__s32 result;
 	__u64 tag; /* the task, or 0 */
 	__u64 serial; /* names this run in KPOOL_IOC_INTERRUPTED */
-	__u32 id; /* names the duty in KPOOL_IOC_FINISH and KPOOL_IOC_WORKER */
+	__u32 id; /* names the duty in KPOOL_IOC_FINISH */
 	__u32 interrupted;
 };
 
-/* An operation has not ended until KPOOL_IOC_FINISH. Implied by lent threads. */
+/* An operation has not ended until KPOOL_IOC_FINISH. */
 #define KPOOL_BIND_MANAGED (1U << 0)
 #define KPOOL_BIND_STATES (1U << 1) /* create: wants states announced */
 #define KPOOL_BIND_EVENTS (1U << 2) /* create: wants KPOOL_ANNOUNCE_EVENTS */
@@ -122,19 +122,6 @@ struct kpool_ioc_duty {
 	__u32 size;
 	__u32 kinds; /* next: the KPOOL_DUTY_BIT()s that the caller will take */
 	struct kpool_duty duty;
-};
-
-enum kpool_step {
-	KPOOL_STEP_START, /* turn this SPAWN duty into a worker: the calling thread */
-	KPOOL_STEP_NEXT, /* the last task has ended; wait for RUN, or NONE to retire */
-	KPOOL_STEP_REPEAT, /* the same, but the last task is periodic and goes on */
-	KPOOL_STEP_EXIT,
-};
-
-struct kpool_ioc_worker {
-	__u32 size;
-	__u32 step;
-	struct kpool_duty duty; /* in: id and the last task's result; out: all */
 };
 
 /* Returns the number of interrupted runs, and stores up to @count serials. */
@@ -215,7 +202,6 @@ struct kpool_ioc_wait {
 #define KPOOL_IOC_NEXT _IO(KPOOL_IOC_MAGIC, 5)
 #define KPOOL_IOC_FINISH _IO(KPOOL_IOC_MAGIC, 6)
 #define KPOOL_IOC_PRESTART _IO(KPOOL_IOC_MAGIC, 7)
-#define KPOOL_IOC_WORKER _IO(KPOOL_IOC_MAGIC, 8)
 #define KPOOL_IOC_INTERRUPTED _IO(KPOOL_IOC_MAGIC, 9)
 #define KPOOL_IOC_QUERY _IO(KPOOL_IOC_MAGIC, 10)
 #define KPOOL_IOC_RECONFIGURE _IO(KPOOL_IOC_MAGIC, 11)
