@@ -10,7 +10,6 @@ struct embedded_pool {
 	struct local_pool local;
 	struct host host;
 	struct server *server; /* if the pool is published */
-	struct bell bell; /* of the service thread */
 	unsigned int request; /* REQUESTED and KPOOL_SHUTDOWN_NOW, from a signal handler */
 };
 
@@ -18,14 +17,14 @@ struct embedded_pool {
 
 static void arm(struct executor *ex, s64 when)
 {
-	bell_ring(&embedded_of(ex, local.exec)->bell);
+	bell_ring(&embedded_of(ex, local.exec)->host.bell);
 }
 
 static void notify(struct executor *ex)
 {
 	struct embedded_pool *embedded = embedded_of(ex, local.exec);
 
-	bell_ring(&embedded->bell);
+	bell_ring(&embedded->host.bell);
 	if (embedded->server)
 		server_notify(embedded->server);
 }
@@ -54,17 +53,17 @@ static bool serve(struct host *host)
 		exec_tick(ex);
 
 	terminated = exec_state(ex) == KPOOL_TERMINATED;
-	if ((terminated || READ_ONCE(ex->chores)) && pool_serve(host->pool, ALL_CHORES))
+	if (host_do_chore(host))
 		return true;
 	if (terminated)
 		return false;
 
-	bell_listen(&embedded->bell);
+	bell_listen(&host->bell);
 	if (READ_ONCE(ex->chores) || READ_ONCE(embedded->request) ||
 	    exec_state(ex) == KPOOL_TERMINATED)
-		bell_wait(&embedded->bell, 0);
+		host_sleep(host, 0);
 	else
-		bell_wait(&embedded->bell, READ_ONCE(ex->armed));
+		host_sleep(host, READ_ONCE(ex->armed));
 	return true;
 }
 
@@ -73,7 +72,7 @@ static void request_shutdown(struct host *host, unsigned int flags)
 	struct embedded_pool *embedded = embedded_of(host, host);
 
 	__atomic_fetch_or(&embedded->request, REQUESTED | flags, __ATOMIC_SEQ_CST);
-	bell_ring(&embedded->bell);
+	bell_ring(&host->bell);
 }
 
 static void disconnect(struct host *host)

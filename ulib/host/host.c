@@ -85,9 +85,7 @@ int kpool_create_explained(const struct kpool_config *config, struct kpool **poo
 	if (!host)
 		return err;
 
-	err = claim_interrupt_signal(plan.config.interrupt_signal, why);
-	if (!err)
-		err = host_start_service(host, &plan.config, why);
+	err = host_start_service(host, &plan.config, why);
 	if (err) {
 		host_free(host);
 		return err;

@@ -4,6 +4,7 @@
 #define KPOOL_HOST_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,14 +28,29 @@ struct host_ops {
 	void (*destroy)(struct host *host);
 };
 
+/* Constant once the service thread runs. */
+struct signals {
+	int interrupt; /* or 0 */
+	sigset_t creators, helpers, workers; /* masks */
+};
+
+struct starter {
+	struct list_head requests; /* protected by the host's lock */
+	struct bell *listener; /* likewise. NULL while no thread can serve them. */
+	bool separate; /* from the service thread, which alone uses this flag */
+	struct bell bell; /* of the separate thread */
+};
+
 /* I: constant once the service thread runs.  L: protected by lock. */
 struct host {
 	const struct host_ops *ops; /* I */
 	struct kpool *pool; /* I: first in the one allocation that holds the host too */
 	struct list_head registered; /* see registry.c */
-	size_t stack_size; /* I */
-	int signal; /* I */
-	pid_t service_tid; /* workers take their nice value and CPUs from this thread */
+	size_t stack_size; /* I: of workers */
+	struct signals signals;
+	struct starter starter;
+	bool has_service; /* set by the creator */
+	struct bell bell; /* of a local pool's service thread */
 
 	struct mutex lock;
 	unsigned int nr_threads; /* L: started and not yet leaving */
@@ -58,17 +74,37 @@ static inline void *from_u64(u64 address)
 void host_init(struct host *host, struct kpool *pool, const struct host_ops *ops);
 void host_free(struct host *host);
 
-/* threads.c */
+/* service.c */
 int host_start_service(struct host *host, const struct kpool_config *config,
 		       struct kpool_error *why);
+
+/* starter.c */
+void starter_init(struct host *host);
+void starter_stop(struct host *host);
+bool host_do_chore(struct host *host);
+void host_sleep(struct host *host, s64 deadline);
+
+/* threads.c */
+size_t workable_stack(size_t wanted);
+int host_thread_create(struct host *host, void *(*routine)(void *), void *arg, size_t stack_size);
+void host_thread_enter(struct host *host, const char *prefix);
+void host_thread_leave(struct host *host);
 int host_start_helper(struct host *host, const char *prefix, void (*run)(void *arg), void *arg);
 void host_join(struct host *host);
 void host_abandon(struct host *host);
 
 /* signal.c */
-int claim_interrupt_signal(int signal, struct kpool_error *why);
+int signals_init(struct host *host, const struct kpool_config *config, struct kpool_error *why);
+void signals_release(struct host *host);
+void signals_block(struct host *host, sigset_t *before);
+void signals_enter_thread(struct host *host);
+void signals_enter_worker(struct host *host);
+void signals_leave_thread(struct host *host);
+void signals_in_child(void);
 
 /* registry.c */
+void registry_lock(void);
+void registry_unlock(void);
 void registry_add(struct host *host);
 void registry_remove(struct host *host);
 

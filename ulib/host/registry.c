@@ -11,12 +11,12 @@
 static struct mutex hosts_lock;
 static struct list_head hosts = { &hosts, &hosts };
 
-static void before_fork(void)
+void registry_lock(void)
 {
 	mutex_lock(&hosts_lock);
 }
 
-static void in_parent(void)
+void registry_unlock(void)
 {
 	mutex_unlock(&hosts_lock);
 }
@@ -28,14 +28,16 @@ static void in_child(void)
 	list_for_each_entry(host, &hosts, registered) {
 		host->pool->kind = POOL_ORPHANED;
 		host->ops->disconnect(host);
+		signals_release(host);
 	}
 	INIT_LIST_HEAD(&hosts);
 	mutex_unlock(&hosts_lock);
+	signals_in_child();
 }
 
 static void install_handlers(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	pthread_atfork(registry_lock, registry_unlock, in_child);
 }
 
 void registry_add(struct host *host)
@@ -52,6 +54,7 @@ void registry_remove(struct host *host)
 {
 	mutex_lock(&hosts_lock);
 	list_del(&host->registered);
+	signals_release(host);
 	mutex_unlock(&hosts_lock);
 }
 
