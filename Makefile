@@ -11,7 +11,7 @@
 #
 # SANITIZE=asan or tsan builds instrumented copies in build/asan or build/tsan.
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/^.define KPOOL_VERSION_[A-Z]* //p' kmod/include/kpool/config.h | paste -sd.)
 O ?= build$(if $(SANITIZE),/$(SANITIZE))
 DIR ?= /usr/include
 KDIR ?= /lib/modules/$(shell uname -r)/build

@@ -97,7 +97,7 @@ static int read_plan(struct kpool_ioc_bind *arg, struct pool_plan *plan, struct 
 	if (arg->rules &&
 	    copy_from_user(&plan->rules, u64_to_user_ptr(arg->rules), sizeof(plan->rules)))
 		return -EFAULT;
-	return plan->rules.pad ? -EINVAL : 0;
+	return plan->rules.may_interrupt > 1 ? -EINVAL : 0;
 }
 
 static int create(struct client *client, const struct pool_plan *plan, struct kpool_ioc_bind *arg)

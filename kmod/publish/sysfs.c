@@ -5,40 +5,11 @@
 #include "executor/settings/config.h"
 #include "host/host.h"
 
-/* clang-format off */
-#define FIGURE(name) \
-	{ #name, offsetof(struct kpool_stats, name), sizeof_field(struct kpool_stats, name) }
+/* No counter is narrower than 4 bytes. */
+#define MAX_FIGURES (sizeof(struct kpool_stats) / sizeof(u32))
 
-static const struct figure {
-	const char *name;
-	size_t offset;
-	size_t size;
-} figures[] = {
-	FIGURE(pool_size),
-	FIGURE(largest_pool_size),
-	FIGURE(active),
-	FIGURE(delayed),
-	FIGURE(queued),
-	FIGURE(accepted),
-	FIGURE(completed),
-	FIGURE(caller_ran),
-	FIGURE(discarded),
-	FIGURE(cancelled),
-	FIGURE(expired),
-	FIGURE(removed),
-	FIGURE(rejected),
-	FIGURE(overran),
-	FIGURE(missed_ticks),
-	FIGURE(threads_started),
-	FIGURE(threads_failed),
-	FIGURE(oldest_wait_ns),
-	FIGURE(events),
-};
-
-/* clang-format on */
-
-/* Filled in from the two tables, so that a file's index is its figure's, or its key. */
-static struct device_attribute figure_files[ARRAY_SIZE(figures)];
+/* Filled in from the two tables, so that a file's index is its counter's, or its key. */
+static struct device_attribute figure_files[MAX_FIGURES];
 static struct device_attribute setting_files[KPOOL_NR_KEYS];
 
 static struct executor *exec_of(struct device *dev)
@@ -48,13 +19,11 @@ static struct executor *exec_of(struct device *dev)
 
 static ssize_t figure_show(struct device *dev, struct device_attribute *file, char *buf)
 {
-	const struct figure *figure = &figures[file - figure_files];
+	const struct kpool_counter *counter = kpool_counter_at(file - figure_files);
 	struct kpool_stats stats;
-	const void *value = (const char *)&stats + figure->offset;
 
 	exec_query(exec_of(dev), &stats, NULL);
-	return sysfs_emit(buf, "%llu\n",
-			  figure->size == sizeof(u32) ? *(const u32 *)value : *(const u64 *)value);
+	return sysfs_emit(buf, "%llu\n", kpool_counter_read(counter, &stats, sizeof(stats)));
 }
 
 static ssize_t state_show(struct device *dev, struct device_attribute *file, char *buf)
@@ -71,7 +40,7 @@ static ssize_t alerts_show(struct device *dev, struct device_attribute *file, ch
 	int length = 0;
 
 	exec_query(exec_of(dev), &stats, NULL);
-	for (kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+	for (kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {
 		if (stats.alerts & BIT(kind))
 			length += sysfs_emit_at(buf, length, "%s%s", length ? " " : "",
 						kpool_event_name(kind));
@@ -199,8 +168,8 @@ int kpool_class_init(void)
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(figure_files); i++)
-		figure_list[i + 2] = make_file(&figure_files[i], figures[i].name, false);
+	for (i = 0; kpool_counter_at(i); i++)
+		figure_list[i + 2] = make_file(&figure_files[i], kpool_counter_at(i)->name, false);
 	for (i = 0; i < ARRAY_SIZE(setting_files); i++)
 		setting_list[i + 1] = make_file(&setting_files[i], kpool_key_name(i), true);
 	return class_register(&kpool_class);

@@ -33,6 +33,7 @@ static const struct setting {
 	[KPOOL_KEY_ALERT_TIMEOUTS] = { "alert_timeouts", "1", "14", 14 },
 	[KPOOL_KEY_ALERT_CALM] = { "alert_calm_ms", "5000", "15", 15 * MS },
 	[KPOOL_KEY_SPIN] = { "spin_ms", "0", "0.25", MS / 4 },
+	[KPOOL_KEY_ALERT_STUCK] = { "alert_stuck_ms", "60000", "16", 16 * MS },
 };
 
 FIXTURE(sysfs)

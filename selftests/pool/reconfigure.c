@@ -43,6 +43,7 @@ static struct kpool_config all_different(void)
 	config.alert_age_ns = HOUR + 5;
 	config.alert_calm_ns = HOUR + 6;
 	config.spin_ns = 16;
+	config.alert_stuck_ns = HOUR + 7;
 	return config;
 }
 

@@ -46,31 +46,12 @@ static json_t *setting_json(struct words value)
 
 json_t *counts_json(const struct kpool_stats *stats)
 {
+	const struct kpool_counter *counter;
 	json_t *json = must(json_object());
 
-#define PUT(member) put_number(json, #member, (json_int_t)stats->member)
-	PUT(pool_size);
-	PUT(largest_pool_size);
-	PUT(active);
-	PUT(delayed);
-	PUT(queued);
-	PUT(starting);
-	PUT(running);
-	PUT(accepted);
-	PUT(ended);
-	PUT(completed);
-	PUT(caller_ran);
-	PUT(discarded);
-	PUT(cancelled);
-	PUT(expired);
-	PUT(removed);
-	PUT(rejected);
-	PUT(overran);
-	PUT(missed_ticks);
-	PUT(threads_started);
-	PUT(threads_failed);
-	PUT(events);
-#undef PUT
+	for (unsigned int i = 0; (counter = kpool_counter_at(i)); i++)
+		put_number(json, counter->name,
+			   (json_int_t)kpool_counter_read(counter, stats, sizeof(*stats)));
 	return json;
 }
 
@@ -142,14 +123,12 @@ static void put_health(json_t *json, const struct kpool_stats *stats)
 {
 	json_t *alerts = must(json_array());
 
-	for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_INCIDENTS; kind++)
+	for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++)
 		if (stats->alerts & 1U << kind)
 			append(alerts, json_string(kpool_event_name(kind)));
 
 	put(json, "load", share_json(stats->active, stats->max_size));
 	put(json, "fill", share_json(stats->queued, stats->queue_capacity));
-	put_number(json, "oldest_wait_ns", stats->oldest_wait_ns);
-	put_number(json, "uptime_ns", stats->uptime_ns);
 	put(json, "alerts", alerts);
 }
 
@@ -216,7 +195,7 @@ json_t *event_json(const char *pool, const char *time, const struct kpool_event 
 	kpool_event_format(event, text, sizeof(text));
 	put(json, "text", json_string(text));
 	put_number(json, "number", (json_int_t)event->number);
-	if (event->kind < KPOOL_NR_INCIDENTS) {
+	if (KPOOL_IS_INCIDENT(event->kind)) {
 		put(json, "recovered", json_boolean(event->recovered));
 		put_number(json, "value", event->value);
 		put_number(json, "threshold", event->threshold);

@@ -96,7 +96,7 @@ struct words alert_words(const struct kpool_stats *stats)
 	struct words result = { "-" };
 	char *end = result.text;
 
-	for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_INCIDENTS; kind++)
+	for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++)
 		if (stats->alerts & 1U << kind)
 			end = stpcpy(stpcpy(end, end > result.text ? "," : ""),
 				     kpool_event_name(kind));

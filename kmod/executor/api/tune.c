@@ -25,10 +25,13 @@ int kpool_reconfigure(struct kpool *pool, const struct kpool_config *config, uin
 		      struct kpool_error *why)
 {
 	struct kpool_values values;
+	int err = config_check_size(config->size, why);
 
-	if (config->size != sizeof(*config))
-		return explain(why, -EMSGSIZE,
-			       "the configuration did not start from KPOOL_CONFIG_INIT");
+	if (err)
+		return err;
+	if (fields & ~config_fields(config->size))
+		return explain(why, -EINVAL, "unknown fields %#llx",
+			       (u64)(fields & ~config_fields(config->size)));
 
 	config_to_values(config, fields, &values);
 	return reconfigure(pool, &values, why);
@@ -112,23 +115,13 @@ int kpool_get_config(struct kpool *pool, struct kpool_config *config)
 
 	if (pool_is_orphaned(pool))
 		return -ECHILD;
-	if (config->size != sizeof(*config))
-		return -EMSGSIZE;
 
-	err = pool->engine->query(pool, NULL, &values);
-	if (err)
-		return err;
-	/* A newer module may know more settings than this library. */
-	values.fields &= KPOOL_ALL_FIELDS;
-	return config_from_values(config, &values, NULL);
+	err = config_check_size(config->size, NULL);
+	if (!err)
+		err = pool->engine->query(pool, NULL, &values);
+	return err ? err : config_from_report(config, &values);
 }
 PORT_EXPORT(kpool_get_config);
-
-int kpool_get_stats(struct kpool *pool, struct kpool_stats *stats)
-{
-	return pool_is_orphaned(pool) ? -ECHILD : pool->engine->query(pool, stats, NULL);
-}
-PORT_EXPORT(kpool_get_stats);
 
 const char *kpool_name(const struct kpool *pool)
 {

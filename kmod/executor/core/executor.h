@@ -195,7 +195,6 @@ int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
 unsigned int exec_label(struct executor *ex, const char *name, bool may_sleep);
 
 /* inspect.c */
-size_t record_size(enum kpool_record what);
 int exec_inspect(struct executor *ex, enum kpool_record what, u64 index, void *records,
 		 size_t size);
 void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_values *values);

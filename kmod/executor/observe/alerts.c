@@ -174,7 +174,7 @@ s64 alerts_reconcile(struct executor *ex)
 		      config->alert_timeouts, now);
 
 	next = ex->observer->age_at;
-	for (kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+	for (kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {
 		const struct incident *incident = &ex->observer->incidents[kind];
 
 		if (incident->open)

@@ -7,10 +7,15 @@
 const char *kpool_event_name(enum kpool_event_kind kind)
 {
 	static const char *const names[] = {
-		[KPOOL_EVENT_LOAD] = "load",	     [KPOOL_EVENT_FILL] = "fill",
-		[KPOOL_EVENT_AGE] = "age",	     [KPOOL_EVENT_REJECTIONS] = "rejections",
-		[KPOOL_EVENT_TIMEOUTS] = "timeouts", [KPOOL_EVENT_STOP] = "stop",
+		[KPOOL_EVENT_LOAD] = "load",
+		[KPOOL_EVENT_FILL] = "fill",
+		[KPOOL_EVENT_AGE] = "age",
+		[KPOOL_EVENT_REJECTIONS] = "rejections",
+		[KPOOL_EVENT_TIMEOUTS] = "timeouts",
+		[KPOOL_EVENT_STOP] = "stop",
 		[KPOOL_EVENT_SETTING] = "setting",
+		[KPOOL_EVENT_STUCK] = "stuck",
+		[KPOOL_EVENT_INTERRUPT] = "interrupt",
 	};
 
 	return (unsigned int)kind < ARRAY_SIZE(names) ? names[kind] : NULL;
@@ -74,7 +79,7 @@ int kpool_event_format(const struct kpool_event *event, char *text, size_t size)
 
 	if (!kpool_event_name(event->kind))
 		return snprintf(text, size, "an event of kind %u", event->kind);
-	if (event->kind >= KPOOL_NR_INCIDENTS)
+	if (!KPOOL_IS_INCIDENT(event->kind))
 		return format_act(event, text, size);
 
 	measure(event, phrase);

@@ -41,18 +41,20 @@ void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_val
 	mutex_unlock(&ex->main_lock);
 }
 
-static int read_info(struct executor *ex, struct kpool_info *info)
+static noinline int read_info(struct executor *ex, void *record, size_t size)
 {
+	struct kpool_info info = {};
+
 	mutex_lock(&ex->main_lock);
-	memset(info, 0, sizeof(*info));
-	info->workers = ex->config.workers;
-	info->rules = ex->rules;
-	info->intended = ex->intended;
+	info.workers = ex->config.workers;
+	info.rules = ex->rules;
+	info.intended = ex->intended;
 	mutex_unlock(&ex->main_lock);
+	record_copy(record, size, &info, sizeof(info));
 	return 1;
 }
 
-static int read_label(struct executor *ex, u64 index, struct kpool_label *label)
+static int read_label(struct executor *ex, u64 index, void *label, size_t size)
 {
 	struct worker *worker;
 	bool found;
@@ -62,12 +64,12 @@ static int read_label(struct executor *ex, u64 index, struct kpool_label *label)
 		tally_flush(ex, &worker->tally);
 	found = ex->observer && index < ex->observer->nr_labels;
 	if (found)
-		*label = *ex->observer->labels[index];
+		record_copy(label, size, ex->observer->labels[index], sizeof(struct kpool_label));
 	spin_drop(&ex->out.lock);
 	return found;
 }
 
-static int read_event(struct executor *ex, u64 after, struct kpool_event *event)
+static int read_event(struct executor *ex, u64 after, void *event, size_t size)
 {
 	bool found;
 
@@ -76,7 +78,9 @@ static int read_event(struct executor *ex, u64 after, struct kpool_event *event)
 	if (found && ex->stats.events - after > KPOOL_EVENTS_KEPT)
 		after = ex->stats.events - KPOOL_EVENTS_KEPT;
 	if (found)
-		*event = ex->observer->events[(after + 1) & (KPOOL_EVENTS_KEPT - 1)];
+		record_copy(event, size,
+			    &ex->observer->events[(after + 1) & (KPOOL_EVENTS_KEPT - 1)],
+			    sizeof(struct kpool_event));
 	spin_drop(&ex->out.lock);
 	return found;
 }
@@ -99,8 +103,9 @@ static void read_worker(struct executor *ex, struct worker *worker, struct kpool
 	view->blocked &= view->busy;
 }
 
-static int read_workers(struct executor *ex, u64 first, struct kpool_worker *views, size_t count)
+static int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_t count)
 {
+	struct kpool_worker view;
 	struct worker *worker;
 	size_t stored = 0;
 
@@ -108,43 +113,37 @@ static int read_workers(struct executor *ex, u64 first, struct kpool_worker *vie
 	list_for_each_entry(worker, &ex->workers, member) {
 		if (stored == count)
 			break;
-		if (first)
+		if (first) {
 			first--;
-		else
-			read_worker(ex, worker, &views[stored++]);
+			continue;
+		}
+		read_worker(ex, worker, &view);
+		record_copy(views + stored++ * size, size, &view, sizeof(view));
 	}
 	mutex_unlock(&ex->main_lock);
 	return (int)stored;
 }
 
-size_t record_size(enum kpool_record what)
-{
-	static const size_t sizes[] = {
-		[KPOOL_RECORD_INFO] = sizeof(struct kpool_info),
-		[KPOOL_RECORD_LABEL] = sizeof(struct kpool_label),
-		[KPOOL_RECORD_WORKER] = sizeof(struct kpool_worker),
-		[KPOOL_RECORD_EVENT] = sizeof(struct kpool_event),
-	};
-
-	return (unsigned int)what < ARRAY_SIZE(sizes) ? sizes[what] : 0;
-}
-
-/* Returns how many records it stored in the @size bytes at @records. See KPOOL_IOC_INSPECT. */
+/* Returns how many records it stored in the @size bytes at @records. See records.h for @what. */
 int exec_inspect(struct executor *ex, enum kpool_record what, u64 index, void *records, size_t size)
 {
-	if (!record_size(what))
+	size_t each = record_size(what);
+
+	if (!each)
 		return -EINVAL;
-	if (size < record_size(what))
+	if (size < each)
 		return -EMSGSIZE;
 
-	switch (what) {
+	switch (record_kind(what)) {
 	case KPOOL_RECORD_INFO:
-		return read_info(ex, records);
+		return read_info(ex, records, each);
 	case KPOOL_RECORD_LABEL:
-		return read_label(ex, index, records);
+		return read_label(ex, index, records, each);
 	case KPOOL_RECORD_WORKER:
-		return read_workers(ex, index, records, size / record_size(what));
+		return read_workers(ex, index, records, each, size / each);
+	case KPOOL_RECORD_EVENT:
+		return read_event(ex, index, records, each);
 	default:
-		return read_event(ex, index, records);
+		return -EINVAL;
 	}
 }

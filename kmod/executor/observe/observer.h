@@ -3,7 +3,7 @@
 #ifndef KPOOL_CORE_OBSERVER_H
 #define KPOOL_CORE_OBSERVER_H
 
-#include "port.h"
+#include "records.h"
 
 #define LABEL_NONE 0
 #define LABEL_OTHER 1
@@ -42,7 +42,7 @@ struct observer {
 	struct kpool_label *labels[KPOOL_MAX_LABELS]; /* their figures need out.lock */
 
 	/* Protected by both of the executor's locks. */
-	struct incident incidents[KPOOL_NR_INCIDENTS];
+	struct incident incidents[KPOOL_NR_EVENT_KINDS]; /* the other kinds never open */
 	s64 age_at; /* when a waiting task could be too old, at the earliest */
 	struct kpool_event events[KPOOL_EVENTS_KEPT];
 };

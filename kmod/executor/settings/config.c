@@ -1,8 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A configuration as a whole: its defaults, its presets, and the rules between its members. */
 #include "config.h"
+#include "executor/observe/records.h"
 
 #define CACHED_MAX_SIZE 256
+#define CONFIG_MAX_SIZE 4096
+
+static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
+
+int config_check_size(size_t size, struct kpool_error *why)
+{
+	if (size < CONFIG_FIRST_SIZE || size > CONFIG_MAX_SIZE || size % sizeof(size_t))
+		return explain(why, -EMSGSIZE,
+			       "a configuration cannot have %zu bytes: use KPOOL_CONFIG_INIT",
+			       size);
+	return 0;
+}
+
+int kpool_config_init(struct kpool_config *config, size_t size)
+{
+	int err = config_check_size(size, NULL);
+
+	if (err)
+		return err;
+	record_copy(config, size, &defaults, sizeof(defaults));
+	config->size = size;
+	return 0;
+}
+PORT_EXPORT(kpool_config_init);
+
+/* Lays a caller's configuration, of any version, over @config. */
+static int overlay(struct kpool_config *config, const struct kpool_config *given,
+		   struct kpool_error *why)
+{
+	int err = config_check_size(given->size, why);
+	size_t i;
+
+	if (err)
+		return err;
+	for (i = sizeof(*config); i < given->size; i++) {
+		if (((const char *)given)[i])
+			return explain(why, -E2BIG, "a member is set that kpool %s does not know",
+				       kpool_version());
+	}
+	memcpy(config, given, min(given->size, sizeof(*config)));
+	config->size = sizeof(*config);
+	return 0;
+}
 
 int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
 			  struct kpool_error *why)
@@ -78,16 +122,14 @@ static void default_sizes(struct kpool_config *config)
 int config_resolve(const struct kpool_config *given, struct kpool_config *config,
 		   struct kpool_error *why)
 {
-	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
 	unsigned int key;
-	int err = 0;
+	int err;
 
-	if (given && given->size != sizeof(*given))
-		return explain(why, -EMSGSIZE,
-			       "the configuration's size is %zu, not %zu: use KPOOL_CONFIG_INIT",
-			       given->size, sizeof(*given));
+	*config = defaults;
+	err = given ? overlay(config, given, why) : 0;
+	if (err)
+		return err;
 
-	*config = given ? *given : defaults;
 	default_sizes(config);
 	for (key = 0; key < KPOOL_NR_KEYS && !err; key++)
 		err = config_put(config, key, config_get(config, key), why);

@@ -9,6 +9,7 @@
 
 enum setting_type {
 	SETTING_COUNT, /* unsigned int */
+	SETTING_PERCENT, /* the same */
 	SETTING_CAPACITY, /* the same, or KPOOL_UNBOUNDED */
 	SETTING_TIME, /* int64_t */
 	SETTING_FLAG, /* bool */
@@ -21,15 +22,26 @@ struct setting {
 	size_t offset; /* in struct kpool_config */
 	s64 max;
 	const char *const *choices;
+	bool may_be_off; /* 0 turns it off */
+	u64 guards; /* older settings whose lock or bound also locks this one; see rules.c */
 };
 
 extern const struct setting settings[KPOOL_NR_KEYS];
 
+/* The size of struct kpool_config in version 0.1. */
+#define CONFIG_FIRST_SIZE (offsetof(struct kpool_config, cpus_size) + sizeof(size_t))
+
+u64 config_fields(size_t size);
+int config_check_size(size_t size, struct kpool_error *why);
+
+/* A caller's configuration may be shorter than ours: these need a key in config_fields(). */
 s64 config_get(const struct kpool_config *config, enum kpool_key key);
 int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struct kpool_error *why);
 void config_to_values(const struct kpool_config *config, u64 fields, struct kpool_values *values);
 int config_from_values(struct kpool_config *config, const struct kpool_values *values,
 		       struct kpool_error *why);
+
+int config_from_report(struct kpool_config *config, const struct kpool_values *values);
 
 int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
 			  struct kpool_error *why);
@@ -43,6 +55,16 @@ int rules_from_config(const struct kpool_config *config, struct kpool_rules *rul
 int rules_check(const struct kpool_rules *rules, const struct kpool_values *intended,
 		const struct kpool_config *from, const struct kpool_config *to,
 		struct kpool_error *why);
+
+static inline bool has_key(u64 fields, enum kpool_key key)
+{
+	return (unsigned int)key < KPOOL_NR_KEYS && (fields & 1ULL << key);
+}
+
+static inline bool config_has(const struct kpool_config *config, enum kpool_key key)
+{
+	return has_key(config_fields(config->size), key);
+}
 
 /* Puts a sentence in @why, if there is one, and returns @err. */
 __printf(3, 4) int explain(struct kpool_error *why, int err, const char *format, ...);

@@ -15,37 +15,57 @@ static const char *const growth_names[] = {
 };
 
 /* clang-format off */
-#define AT(member) offsetof(struct kpool_config, member)
-#define COUNT(member, max) { #member, SETTING_COUNT, AT(member), max, NULL }
-#define CAPACITY(member) { #member, SETTING_CAPACITY, AT(member), KPOOL_MAX_CAPACITY, NULL }
-#define TIME(stem) { #stem "_ms", SETTING_TIME, AT(stem##_ns), KPOOL_FOREVER, NULL }
-#define FLAG(member) { #member, SETTING_FLAG, AT(member), 1, NULL }
-#define CHOICE(member) \
-	{ #member, SETTING_CHOICE, AT(member), ARRAY_SIZE(member##_names) - 1, member##_names }
+#define AT(member) .offset = offsetof(struct kpool_config, member)
+#define COUNT(member, most) .name = #member, .type = SETTING_COUNT, AT(member), .max = (most)
+#define PERCENT(member) .name = #member, .type = SETTING_PERCENT, AT(member), .max = 100
+#define CAPACITY(member) \
+	.name = #member, .type = SETTING_CAPACITY, AT(member), .max = KPOOL_MAX_CAPACITY
+#define TIME(stem) .name = #stem "_ms", .type = SETTING_TIME, AT(stem##_ns), .max = KPOOL_FOREVER
+#define FLAG(member) .name = #member, .type = SETTING_FLAG, AT(member), .max = 1
+#define CHOICE(member) .name = #member, .type = SETTING_CHOICE, AT(member), \
+	.max = ARRAY_SIZE(member##_names) - 1, .choices = member##_names
 /* clang-format on */
 
 const struct setting settings[KPOOL_NR_KEYS] = {
-	[KPOOL_KEY_CORE_SIZE] = COUNT(core_size, KPOOL_MAX_WORKERS),
-	[KPOOL_KEY_MAX_SIZE] = COUNT(max_size, KPOOL_MAX_WORKERS),
-	[KPOOL_KEY_QUEUE_CAPACITY] = CAPACITY(queue_capacity),
-	[KPOOL_KEY_KEEP_ALIVE] = TIME(keep_alive),
-	[KPOOL_KEY_CORE_TIMEOUT] = FLAG(core_timeout),
-	[KPOOL_KEY_REJECT] = CHOICE(reject),
-	[KPOOL_KEY_BLOCK_TIMEOUT] = TIME(block_timeout),
-	[KPOOL_KEY_GROWTH] = CHOICE(growth),
-	[KPOOL_KEY_QUEUE_TIMEOUT] = TIME(queue_timeout),
-	[KPOOL_KEY_RUN_TIMEOUT] = TIME(run_timeout),
-	[KPOOL_KEY_MAX_DELAYED] = CAPACITY(max_delayed),
-	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = FLAG(delayed_after_shutdown),
-	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = FLAG(periodic_after_shutdown),
-	[KPOOL_KEY_ALERT_LOAD] = COUNT(alert_load, 100),
-	[KPOOL_KEY_ALERT_FILL] = COUNT(alert_fill, 100),
-	[KPOOL_KEY_ALERT_AGE] = TIME(alert_age),
-	[KPOOL_KEY_ALERT_REJECTIONS] = COUNT(alert_rejections, INT_MAX),
-	[KPOOL_KEY_ALERT_TIMEOUTS] = COUNT(alert_timeouts, INT_MAX),
-	[KPOOL_KEY_ALERT_CALM] = TIME(alert_calm),
-	[KPOOL_KEY_SPIN] = TIME(spin),
+	[KPOOL_KEY_CORE_SIZE] = { COUNT(core_size, KPOOL_MAX_WORKERS) },
+	[KPOOL_KEY_MAX_SIZE] = { COUNT(max_size, KPOOL_MAX_WORKERS) },
+	[KPOOL_KEY_QUEUE_CAPACITY] = { CAPACITY(queue_capacity) },
+	[KPOOL_KEY_KEEP_ALIVE] = { TIME(keep_alive) },
+	[KPOOL_KEY_CORE_TIMEOUT] = { FLAG(core_timeout) },
+	[KPOOL_KEY_REJECT] = { CHOICE(reject) },
+	[KPOOL_KEY_BLOCK_TIMEOUT] = { TIME(block_timeout) },
+	[KPOOL_KEY_GROWTH] = { CHOICE(growth) },
+	[KPOOL_KEY_QUEUE_TIMEOUT] = { TIME(queue_timeout), .may_be_off = true },
+	[KPOOL_KEY_RUN_TIMEOUT] = { TIME(run_timeout), .may_be_off = true },
+	[KPOOL_KEY_MAX_DELAYED] = { CAPACITY(max_delayed) },
+	[KPOOL_KEY_DELAYED_AFTER_SHUTDOWN] = { FLAG(delayed_after_shutdown) },
+	[KPOOL_KEY_PERIODIC_AFTER_SHUTDOWN] = { FLAG(periodic_after_shutdown) },
+	[KPOOL_KEY_ALERT_LOAD] = { PERCENT(alert_load), .may_be_off = true },
+	[KPOOL_KEY_ALERT_FILL] = { PERCENT(alert_fill), .may_be_off = true },
+	[KPOOL_KEY_ALERT_AGE] = { TIME(alert_age), .may_be_off = true },
+	[KPOOL_KEY_ALERT_REJECTIONS] = { COUNT(alert_rejections, INT_MAX), .may_be_off = true },
+	[KPOOL_KEY_ALERT_TIMEOUTS] = { COUNT(alert_timeouts, INT_MAX), .may_be_off = true },
+	[KPOOL_KEY_ALERT_CALM] = { TIME(alert_calm) },
+	[KPOOL_KEY_SPIN] = { TIME(spin), .may_be_off = true },
+	/* Since 0.2. Each needs guards, so that a creator who locked every setting still has. */
+	[KPOOL_KEY_ALERT_STUCK] = { TIME(alert_stuck), .may_be_off = true,
+				    .guards = KPOOL_FIELD(ALERT_AGE) },
 };
+
+_Static_assert(KPOOL_NR_KEYS <= 32, "see struct kpool_values");
+
+/* The settings that a configuration of @size bytes holds. Every one holds those of 0.1. */
+u64 config_fields(size_t size)
+{
+	unsigned int key;
+	u64 fields = 0;
+
+	for (key = 0; key < KPOOL_NR_KEYS; key++) {
+		if (settings[key].offset < max_t(size_t, size, CONFIG_FIRST_SIZE))
+			fields |= 1ULL << key;
+	}
+	return fields;
+}
 
 int explain(struct kpool_error *why, int err, const char *format, ...)
 {
@@ -74,10 +94,21 @@ s64 config_get(const struct kpool_config *config, enum kpool_key key)
 	}
 }
 
+static void config_store(struct kpool_config *config, enum kpool_key key, s64 value)
+{
+	void *member = (char *)config + settings[key].offset;
+
+	if (settings[key].type == SETTING_TIME)
+		*(int64_t *)member = value;
+	else if (settings[key].type == SETTING_FLAG)
+		*(bool *)member = value;
+	else
+		*(unsigned int *)member = value;
+}
+
 int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struct kpool_error *why)
 {
 	const struct setting *setting = &settings[key];
-	void *member = (char *)config + setting->offset;
 	bool unbounded = setting->type == SETTING_CAPACITY && value == KPOOL_UNBOUNDED;
 
 	if (value < 0)
@@ -88,24 +119,19 @@ int config_put(struct kpool_config *config, enum kpool_key key, s64 value, struc
 		return explain(why, -ERANGE, "%s %lld is beyond the limit of %lld", setting->name,
 			       value, setting->max);
 
-	if (setting->type == SETTING_TIME)
-		*(int64_t *)member = value;
-	else if (setting->type == SETTING_FLAG)
-		*(bool *)member = value;
-	else
-		*(unsigned int *)member = value;
+	config_store(config, key, value);
 	return 0;
 }
 
 int kpool_config_set(struct kpool_config *config, enum kpool_key key, int64_t value)
 {
-	return kpool_key_name(key) ? config_put(config, key, value, NULL) : -ENOENT;
+	return config_has(config, key) ? config_put(config, key, value, NULL) : -ENOENT;
 }
 PORT_EXPORT(kpool_config_set);
 
 int64_t kpool_config_get(const struct kpool_config *config, enum kpool_key key)
 {
-	return kpool_key_name(key) ? config_get(config, key) : -ENOENT;
+	return config_has(config, key) ? config_get(config, key) : -ENOENT;
 }
 PORT_EXPORT(kpool_config_get);
 
@@ -134,6 +160,29 @@ int config_from_values(struct kpool_config *config, const struct kpool_values *v
 	for (key = 0; key < KPOOL_NR_KEYS && !err; key++) {
 		if (values->fields & 1ULL << key)
 			err = config_put(config, key, values->value[key], why);
+	}
+	return err;
+}
+
+/*
+ * Takes what a pool says that its settings are, as far as @config holds them. A newer pool
+ * may have a choice that has no name here. A setting that an older pool lacks is off.
+ */
+int config_from_report(struct kpool_config *config, const struct kpool_values *values)
+{
+	u64 fields = config_fields(config->size);
+	unsigned int key;
+	int err = 0;
+
+	for (key = 0; key < KPOOL_NR_KEYS && !err; key++) {
+		s64 value = has_key(values->fields, key) ? values->value[key] : 0;
+
+		if (!has_key(fields, key))
+			continue;
+		if (settings[key].type == SETTING_CHOICE && value >= 0 && value <= INT_MAX)
+			config_store(config, key, value);
+		else
+			err = config_put(config, key, value, NULL);
 	}
 	return err;
 }

@@ -144,6 +144,7 @@ static int explain_syntax(const struct setting *setting, struct kpool_error *why
 {
 	static const char *const syntax[] = {
 		[SETTING_COUNT] = "a whole number",
+		[SETTING_PERCENT] = "a whole number",
 		[SETTING_CAPACITY] = "a whole number or 'unbounded'",
 		[SETTING_TIME] = "milliseconds, a time such as 500us or 2s, or 'forever'",
 		[SETTING_FLAG] = "0 or 1, no or yes, off or on",
@@ -182,8 +183,8 @@ int kpool_config_parse(struct kpool_config *config, const char *name, const char
 	s64 value;
 	int err;
 
-	if (key < 0)
-		return explain(why, key, "there is no such setting");
+	if (!config_has(config, key))
+		return explain(why, -ENOENT, "there is no such setting");
 
 	value = normalise(text, word) ? parse_value(&settings[key], word) : -1;
 	if (value < 0)
@@ -225,16 +226,33 @@ int format_value(enum kpool_key key, s64 value, char *text, size_t size)
 int kpool_config_format(const struct kpool_config *config, enum kpool_key key, char *text,
 			size_t size)
 {
-	return kpool_key_name(key) ? format_value(key, config_get(config, key), text, size) :
-				     -ENOENT;
+	return config_has(config, key) ? format_value(key, config_get(config, key), text, size) :
+					 -ENOENT;
 }
 PORT_EXPORT(kpool_config_format);
 
+const char *kpool_key_name_sized(enum kpool_key key, size_t size)
+{
+	return has_key(config_fields(size), key) ? settings[key].name : NULL;
+}
+PORT_EXPORT(kpool_key_name_sized);
+
+/* For callers that pass no size. */
+#undef kpool_key_name
 const char *kpool_key_name(enum kpool_key key)
 {
-	return (unsigned int)key < KPOOL_NR_KEYS ? settings[key].name : NULL;
+	return kpool_key_name_sized(key, CONFIG_FIRST_SIZE);
 }
 PORT_EXPORT(kpool_key_name);
+
+#define TEXT(number) #number
+#define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+
+const char *kpool_version(void)
+{
+	return VERSION_TEXT(KPOOL_VERSION_MAJOR, KPOOL_VERSION_MINOR, KPOOL_VERSION_PATCH);
+}
+PORT_EXPORT(kpool_version);
 
 const char *kpool_state_name(enum kpool_state state)
 {

@@ -98,8 +98,15 @@ struct kpool_bound {
  * @stack_size: Programs: of each worker, or 0 for the system's default.
  * @cpus: Optional. Where workers run: a cpu_set_t, or in a module a cpumask. Copied.
  * @cpus_size: Programs: the bytes in @cpus.
+ * @outside_interrupt: Operators may interrupt one running task.
+ * @freezable: Modules: no task starts while the system is suspended, as with WQ_FREEZABLE.
+ * @alert_stuck_ns: Alert when a task has run this long. 0: never.
  *
- * The members from @core_size to @spin_ns can change at any time.
+ * The members that have a key, in enum kpool_key, can change at any time.
+ *
+ * The struct grows at its end. The members that an older program's lacks have their
+ * defaults, and their keys are unknown to it. A newer program's can make a pool
+ * if the members that this version does not know are zero.
  */
 struct kpool_config {
 	size_t size;
@@ -140,6 +147,11 @@ struct kpool_config {
 	size_t stack_size;
 	const void *cpus;
 	size_t cpus_size;
+
+	/* Since 0.2. The last is 8 bytes wide, so that no later one lies in padding. */
+	bool outside_interrupt;
+	bool freezable;
+	int64_t alert_stuck_ns;
 };
 
 /* C++ has no designators before C++20, so every member is given, in order. */
@@ -186,8 +198,22 @@ struct kpool_config {
 	KPOOL_MEMBER(stack_size, 0), \
 	KPOOL_MEMBER(cpus, NULL), \
 	KPOOL_MEMBER(cpus_size, 0), \
+	KPOOL_MEMBER(outside_interrupt, false), \
+	KPOOL_MEMBER(freezable, false), \
+	KPOOL_MEMBER(alert_stuck_ns, 60000000000LL), \
 }
 /* clang-format on */
+
+/**
+ * kpool_config_init() - Give a configuration the defaults, without KPOOL_CONFIG_INIT.
+ * @config: Receives them.
+ * @size: Of struct kpool_config, as the caller declares it.
+ *
+ * For bindings from languages that cannot expand a C macro.
+ *
+ * Return: 0, or -EMSGSIZE for a size that no version of the struct can have.
+ */
+int kpool_config_init(struct kpool_config *config, size_t size);
 
 enum kpool_preset {
 	KPOOL_PRESET_FIXED, /* that many workers, and a queue of 4,096 */
@@ -214,7 +240,8 @@ int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned
  *
  * Return: 0; -EINVAL for values that contradict each other or mean nothing;
  * -ERANGE for a size of 0 or past its limit; -EILSEQ or -ENAMETOOLONG for the
- * name; -EMSGSIZE if @config did not start from KPOOL_CONFIG_INIT.
+ * name; -EMSGSIZE if @config did not start from KPOOL_CONFIG_INIT; -E2BIG if it
+ * sets a member that this version does not know.
  */
 int kpool_config_check(const struct kpool_config *config, struct kpool_error *why);
 
@@ -225,6 +252,18 @@ int kpool_config_check(const struct kpool_config *config, struct kpool_error *wh
  * Return: The name, or NULL for an unknown key.
  */
 const char *kpool_key_name(enum kpool_key key);
+
+/**
+ * kpool_key_name_sized() - Name a setting, if a configuration of some size holds it.
+ * @key: The setting.
+ * @size: Of struct kpool_config, as the caller declares it.
+ *
+ * kpool_key_name() is a macro for this. The function of that name knows the keys of 0.1.
+ *
+ * Return: As kpool_key_name().
+ */
+const char *kpool_key_name_sized(enum kpool_key key, size_t size);
+#define kpool_key_name(key) kpool_key_name_sized(key, sizeof(struct kpool_config))
 
 /**
  * kpool_config_parse() - Set one setting from text, as a person would type it.
@@ -278,5 +317,17 @@ int64_t kpool_config_get(const struct kpool_config *config, enum kpool_key key);
  * Return: "RUNNING" and so on, or NULL for an unknown state.
  */
 const char *kpool_state_name(enum kpool_state state);
+
+/* Of these headers. */
+#define KPOOL_VERSION_MAJOR 0
+#define KPOOL_VERSION_MINOR 2
+#define KPOOL_VERSION_PATCH 0
+
+/**
+ * kpool_version() - Find which version of the library, or of the module, is running.
+ *
+ * Return: "MAJOR.MINOR.PATCH".
+ */
+const char *kpool_version(void);
 
 #endif

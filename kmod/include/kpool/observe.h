@@ -61,6 +61,104 @@ int kpool_get_workers(struct kpool *pool, unsigned int first, struct kpool_worke
 int kpool_get_event(struct kpool *pool, uint64_t after, struct kpool_event *event);
 
 /**
+ * kpool_get_records() - Read records in the size that the caller was compiled with.
+ * @pool: The pool.
+ * @kind: Which records.
+ * @index: The label's index, the first worker's, or the number of the last event seen.
+ * @records: Receives them.
+ * @size: Of each. Members that the pool does not know are 0.
+ * @count: Room in @records. Only workers come several at a time.
+ *
+ * Records grow at their end, so kpool_get_stats(), kpool_get_info(), kpool_get_label(),
+ * kpool_get_workers() and kpool_get_event() are macros that pass their size. The
+ * functions of those names store what the records held in version 0.1.
+ *
+ * Return: How many were stored, -EINVAL for an unknown kind, or -EMSGSIZE for a size
+ * that no version of the record can have.
+ */
+int kpool_get_records(struct kpool *pool, enum kpool_record kind, uint64_t index, void *records,
+		      size_t size, unsigned int count);
+
+/**
+ * kpool_get_record() - Read one record in the size that the caller was compiled with.
+ * @pool: The pool.
+ * @kind: Which record.
+ * @index: As for kpool_get_records().
+ * @record: Receives it.
+ * @size: Of @record.
+ *
+ * Return: 0, -ENOENT if there is none, or an error of kpool_get_records().
+ */
+int kpool_get_record(struct kpool *pool, enum kpool_record kind, uint64_t index, void *record,
+		     size_t size);
+
+/* Two arguments: the pointer, whose type the compiler still checks, and the size. */
+#define KPOOL_SIZED(type, pointer) (1 ? (pointer) : (struct type *)NULL), sizeof(struct type)
+
+#define kpool_get_stats(pool, stats) \
+	kpool_get_record(pool, KPOOL_RECORD_STATS, 0, KPOOL_SIZED(kpool_stats, stats))
+#define kpool_get_info(pool, info) \
+	kpool_get_record(pool, KPOOL_RECORD_INFO, 0, KPOOL_SIZED(kpool_info, info))
+#define kpool_get_label(pool, index, label) \
+	kpool_get_record(pool, KPOOL_RECORD_LABEL, index, KPOOL_SIZED(kpool_label, label))
+#define kpool_get_event(pool, after, event) \
+	kpool_get_record(pool, KPOOL_RECORD_EVENT, after, KPOOL_SIZED(kpool_event, event))
+#define kpool_get_workers(pool, first, workers, count)                                          \
+	kpool_get_records(pool, KPOOL_RECORD_WORKER, first, KPOOL_SIZED(kpool_worker, workers), \
+			  count)
+
+enum kpool_counter_kind {
+	KPOOL_COUNTER_GAUGE, /* rises and falls */
+	KPOOL_COUNTER_TOTAL, /* never falls */
+	KPOOL_COUNTER_OUTCOME, /* a total of tasks that ended one way; these add up to "ended" */
+};
+
+enum kpool_unit {
+	KPOOL_UNIT_COUNT,
+	KPOOL_UNIT_NS,
+};
+
+/**
+ * struct kpool_counter - One figure of struct kpool_stats.
+ * @name: That of its member, its file in sysfs and its key in JSON.
+ * @metric: Its name for Prometheus, after "kpool_". NULL for the outcomes, which are
+ *	series of one metric, and for their sum.
+ * @help: One sentence.
+ * @kind: How it moves.
+ * @unit: What it counts.
+ * @offset: Of its member.
+ * @size: Of its member.
+ */
+struct kpool_counter {
+	const char *name;
+	const char *metric;
+	const char *help;
+	enum kpool_counter_kind kind;
+	enum kpool_unit unit;
+	unsigned int offset;
+	unsigned int size;
+};
+
+/**
+ * kpool_counter_at() - Walk the figures that a snapshot holds.
+ * @index: From 0. A later version may list them in another order.
+ *
+ * Return: The figure's description, or NULL past the last.
+ */
+const struct kpool_counter *kpool_counter_at(unsigned int index);
+
+/**
+ * kpool_counter_read() - Take one figure from a snapshot.
+ * @counter: From kpool_counter_at().
+ * @stats: From kpool_get_stats().
+ * @size: Of @stats.
+ *
+ * Return: The figure, or 0 if it lies beyond @size.
+ */
+uint64_t kpool_counter_read(const struct kpool_counter *counter, const struct kpool_stats *stats,
+			    size_t size);
+
+/**
  * kpool_event_format() - Put an event into words, with its values.
  * @event: The event. Whatever it holds, the words are printable ASCII.
  * @text: Receives them; 256 bytes always suffice.

@@ -12,55 +12,6 @@
 /* At worst each byte of a label becomes \\xNN. */
 #define TAGS_SIZE (5 * KPOOL_LABEL_SIZE + 64)
 
-#define SIZE_OF(member) sizeof(((struct kpool_stats *)NULL)->member)
-#define STAT(member)                                                  \
-	{                                                             \
-		offsetof(struct kpool_stats, member), SIZE_OF(member) \
-	}
-
-/* A row without help goes on with the metric above it. */
-static const struct figure {
-	const char *metric;
-	const char *tags;
-	struct {
-		size_t offset, size;
-	} member;
-	const char *help;
-} figures[] = {
-	{ "core_workers", "", STAT(core_size), "Workers that stay when idle." },
-	{ "max_workers", "", STAT(max_size), "Workers at most." },
-	{ "workers", "", STAT(pool_size), "Workers that have a thread." },
-	{ "largest_workers", "", STAT(largest_pool_size), "The most workers there have been." },
-	{ "active_workers", "", STAT(active), "Workers that have a task." },
-	{ "queued_tasks", "", STAT(queued), "Tasks that wait for a worker." },
-	{ "delayed_tasks", "", STAT(delayed), "Tasks that are not due yet." },
-	{ "starting_tasks", "", STAT(starting), "Tasks that a worker is on its way to." },
-	{ "running_tasks", "", STAT(running), "Tasks that run, on workers and on callers." },
-	{ "oldest_wait_seconds", "", STAT(oldest_wait_ns), "Age of the oldest queued task." },
-	{ "uptime_seconds", "", STAT(uptime_ns), "Age of the pool." },
-	{ "tasks_accepted_total", "", STAT(accepted), "Tasks that the pool took on." },
-	{ "tasks_ended_total", ",outcome=\"completed\"", STAT(completed), "Tasks that ended." },
-	{ "tasks_ended_total", ",outcome=\"caller_ran\"", STAT(caller_ran), NULL },
-	{ "tasks_ended_total", ",outcome=\"discarded\"", STAT(discarded), NULL },
-	{ "tasks_ended_total", ",outcome=\"cancelled\"", STAT(cancelled), NULL },
-	{ "tasks_ended_total", ",outcome=\"expired\"", STAT(expired), NULL },
-	{ "tasks_ended_total", ",outcome=\"removed\"", STAT(removed), NULL },
-	{ "tasks_rejected_total", "", STAT(rejected),
-	  "Submits that were refused, ran on the caller or caused a discard." },
-	{ "tasks_overran_total", "", STAT(overran), "Tasks interrupted at their run timeout." },
-	{ "missed_ticks_total", "", STAT(missed_ticks), "Skipped runs of periodic tasks." },
-	{ "threads_started_total", "", STAT(threads_started), "Workers that started." },
-	{ "threads_failed_total", "", STAT(threads_failed), "Workers that could not start." },
-	{ "events_total", "", STAT(events), "Alerts, recoveries, changed settings and stops." },
-};
-
-static bool ends_with(const char *text, const char *suffix)
-{
-	size_t length = strlen(text), tail = strlen(suffix);
-
-	return length >= tail && !strcmp(text + length - tail, suffix);
-}
-
 static void heading(FILE *out, const char *metric, const char *type, const char *help)
 {
 	fprintf(out, "# HELP kpool_%s %s\n# TYPE kpool_%s %s\n", metric, help, metric, type);
@@ -86,22 +37,38 @@ static void print_seconds(FILE *out, uint64_t ns)
 	fprintf(out, "%llu.%09llu\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }
 
-static void print_figure(FILE *out, const struct scrape *scrape, const struct figure *figure)
+static void print_counter(FILE *out, const struct scrape *scrape,
+			  const struct kpool_counter *counter, const char *metric, const char *tags)
 {
-	if (figure->help)
-		heading(out, figure->metric,
-			ends_with(figure->metric, "_total") ? "counter" : "gauge", figure->help);
-
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
-		const void *member = (const char *)&pool->stats + figure->member.offset;
-		uint64_t value = figure->member.size == sizeof(__u32) ? *(const __u32 *)member :
-									*(const __u64 *)member;
+		uint64_t value = kpool_counter_read(counter, &pool->stats, sizeof(pool->stats));
 
-		series(out, figure->metric, "", pool, figure->tags);
-		if (ends_with(figure->metric, "_seconds"))
+		series(out, metric, "", pool, tags);
+		if (counter->unit == KPOOL_UNIT_NS)
 			print_seconds(out, value);
 		else
 			fprintf(out, "%" PRIu64 "\n", value);
+	}
+}
+
+static void print_counters(FILE *out, const struct scrape *scrape)
+{
+	const struct kpool_counter *counter;
+	char tags[TAGS_SIZE];
+
+	for (unsigned int i = 0; (counter = kpool_counter_at(i)); i++) {
+		if (!counter->metric)
+			continue;
+		heading(out, counter->metric,
+			counter->kind == KPOOL_COUNTER_GAUGE ? "gauge" : "counter", counter->help);
+		print_counter(out, scrape, counter, counter->metric, "");
+	}
+
+	heading(out, "tasks_ended_total", "counter", "Tasks that ended.");
+	for (unsigned int i = 0; (counter = kpool_counter_at(i)); i++) {
+		snprintf(tags, sizeof(tags), ",outcome=\"%s\"", counter->name);
+		if (counter->kind == KPOOL_COUNTER_OUTCOME)
+			print_counter(out, scrape, counter, "tasks_ended_total", tags);
 	}
 }
 
@@ -135,15 +102,25 @@ static void print_conditions(FILE *out, const struct scrape *scrape)
 
 	heading(out, "alert", "gauge", "Whether the pool has an open incident of that kind.");
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
-		for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_INCIDENTS; kind++) {
+		for (enum kpool_event_kind kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {
+			if (!KPOOL_IS_INCIDENT(kind))
+				continue;
 			snprintf(tags, sizeof(tags), ",kind=\"%s\"", kpool_event_name(kind));
 			print_count(out, "alert", pool, tags, pool->stats.alerts >> kind & 1);
 		}
 	}
 }
 
-static void print_capacities(FILE *out, const struct scrape *scrape)
+static void print_limits(FILE *out, const struct scrape *scrape)
 {
+	heading(out, "core_workers", "gauge", "Workers that stay when idle.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++)
+		print_count(out, "core_workers", pool, "", pool->stats.core_size);
+
+	heading(out, "max_workers", "gauge", "Workers at most.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++)
+		print_count(out, "max_workers", pool, "", pool->stats.max_size);
+
 	heading(out, "queue_capacity", "gauge", "Queued tasks at most.");
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
 		series(out, "queue_capacity", "", pool, "");
@@ -239,9 +216,8 @@ void print_scrape(FILE *out, const struct scrape *scrape)
 
 	print_identities(out, scrape);
 	print_conditions(out, scrape);
-	print_capacities(out, scrape);
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		print_figure(out, scrape, &figures[i]);
+	print_limits(out, scrape);
+	print_counters(out, scrape);
 	print_labels(out, scrape);
 
 	uselocale(users);

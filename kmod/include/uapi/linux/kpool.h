@@ -143,7 +143,11 @@ enum kpool_record {
 	KPOOL_RECORD_LABEL, /* the one with that index */
 	KPOOL_RECORD_WORKER, /* as many as fit, from that index */
 	KPOOL_RECORD_EVENT, /* the first after that number */
+	KPOOL_RECORD_STATS, /* for kpool_get_record(); the device has KPOOL_IOC_QUERY */
 };
+
+/* Records of this size, cut short or filled with zeros. A bare kind asks for their size in 0.1. */
+#define KPOOL_RECORD_SIZED(kind, size) ((__u32)(kind) | (__u32)(size) << 16)
 
 #define KPOOL_INSPECT_MAX 16384 /* bytes that one call returns at most */
 

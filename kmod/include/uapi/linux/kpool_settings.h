@@ -72,7 +72,7 @@ enum kpool_schedule {
 	KPOOL_FIXED_DELAY, /* one period after the previous run ended */
 };
 
-/* The settings that can change while a pool runs; see struct kpool_config. */
+/* The settings that can change while a pool runs; see struct kpool_config. New ones go last. */
 enum kpool_key {
 	KPOOL_KEY_CORE_SIZE,
 	KPOOL_KEY_MAX_SIZE,
@@ -94,6 +94,7 @@ enum kpool_key {
 	KPOOL_KEY_ALERT_TIMEOUTS,
 	KPOOL_KEY_ALERT_CALM,
 	KPOOL_KEY_SPIN,
+	KPOOL_KEY_ALERT_STUCK,
 	KPOOL_NR_KEYS,
 };
 
@@ -106,6 +107,10 @@ struct kpool_error {
 	char text[160];
 };
 
+/*
+ * Only ever a member of a struct whose size is known, so it keeps its own size. Keys from
+ * 32 on will have their values at the end of each such struct; @fields has room for them.
+ */
 struct kpool_values {
 	__u64 fields; /* which of the values count */
 	__s64 value[32]; /* by enum kpool_key */
@@ -115,11 +120,12 @@ struct kpool_values {
 struct kpool_rules {
 	__u64 locked; /* KPOOL_FIELD()s */
 	__u32 no_stop;
-	__u32 pad;
+	__u32 may_interrupt; /* one running task, with kpool_interrupt_worker() */
 	__s64 least[32]; /* by enum kpool_key */
 	__s64 most[32];
 };
 
+/* It grows at its end, and so do the rules. */
 struct kpool_info {
 	__s32 pid; /* of the creator; 0 for a module, or in another namespace */
 	__u32 uid;

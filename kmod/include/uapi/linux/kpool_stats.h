@@ -12,6 +12,7 @@
  *	ended = completed + caller_ran + discarded + cancelled + expired + removed
  *
  * Each run of a periodic task is accepted, and ends, on its own.
+ * kpool_counter_at() describes the figures. A new one takes its place from the reserve.
  */
 struct kpool_stats {
 	__u32 state; /* enum kpool_state */
@@ -47,8 +48,14 @@ struct kpool_stats {
 	__s64 oldest_wait_ns; /* of the queued tasks */
 	__u64 events; /* the number of the latest */
 	__u32 alerts; /* 1 << enum kpool_event_kind for each open incident */
-	__u32 pad;
-	__u64 reserved[15];
+
+	__u32 blocked_submitters; /* wait for room now */
+	__u64 blocked_submits; /* had to wait for room */
+	__u64 blocked_ns; /* that submits have waited for room, those that still do included */
+	__u64 ending; /* have ended unrun, and their done has yet to be called */
+	__s64 longest_run_ns; /* of the running tasks, where tasks are timed */
+	__s64 stale_ns; /* 0, or the age of these figures: the program did not answer */
+	__u64 reserved[10];
 };
 
 #define KPOOL_LABEL_SIZE 64 /* a longer label is cut short */
@@ -61,7 +68,7 @@ struct kpool_histogram {
 	__u64 buckets[KPOOL_BUCKETS];
 };
 
-/* The runs of one kind of task that have ended, on workers and on callers. */
+/* The runs of one kind of task that have ended, on workers and on callers. Grows at its end. */
 struct kpool_label {
 	char name[KPOOL_LABEL_SIZE]; /* any bytes */
 	__u64 count;
@@ -70,14 +77,21 @@ struct kpool_label {
 	struct kpool_histogram run; /* from then until its done has returned */
 };
 
+/* Grows at its end. */
 struct kpool_worker {
 	__s32 tid;
 	__u16 busy;
 	__u16 blocked; /* busy, but neither on a CPU nor waiting for one */
 	__s64 busy_ns; /* with its current task */
 	char label[KPOOL_LABEL_SIZE];
+	/* While it runs a task: */
+	__u64 run; /* no two runs in a pool have the same number */
+	__u64 function; /* its address in the pool's program; 0 on a kthread */
+	char function_name[64]; /* on a kthread; a program's symbols are in its files */
+	char sleeps_in[64]; /* if blocked: the kernel function, where the kernel tells */
 };
 
+/* New kinds go last, whether they are incidents or not. */
 enum kpool_event_kind {
 	/* Incidents, each with one event when it opens and one when it has recovered: */
 	KPOOL_EVENT_LOAD, /* active workers, in percent of max_size */
@@ -88,9 +102,15 @@ enum kpool_event_kind {
 	/* Acts: */
 	KPOOL_EVENT_STOP, /* from outside; the value is the new state */
 	KPOOL_EVENT_SETTING,
+	/* Since 0.2: */
+	KPOOL_EVENT_STUCK, /* an incident: nanoseconds that the longest run has lasted */
+	KPOOL_EVENT_INTERRUPT, /* an act: the value is the worker's tid */
+	KPOOL_NR_EVENT_KINDS,
 };
 
+/* The kinds below this are all incidents. KPOOL_IS_INCIDENT() knows the later ones too. */
 #define KPOOL_NR_INCIDENTS KPOOL_EVENT_STOP
+#define KPOOL_IS_INCIDENT(kind) ((kind) < KPOOL_NR_INCIDENTS || (kind) == KPOOL_EVENT_STUCK)
 #define KPOOL_EVENTS_KEPT 64
 
 struct kpool_actor {
