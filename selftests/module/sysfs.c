@@ -34,6 +34,8 @@ static const struct setting {
 	[KPOOL_KEY_ALERT_CALM] = { "alert_calm_ms", "5000", "15", 15 * MS },
 	[KPOOL_KEY_SPIN] = { "spin_ms", "0", "0.25", MS / 4 },
 	[KPOOL_KEY_ALERT_STUCK] = { "alert_stuck_ms", "60000", "16", 16 * MS },
+	[KPOOL_KEY_SHED] = { "shed", "0", "1", 1 },
+	[KPOOL_KEY_FAIR] = { "fair", "0", "1", 1 },
 };
 
 FIXTURE(sysfs)

@@ -110,7 +110,7 @@ TEST_F(config, kthreads_cannot_be_given_hooks_to_run)
 TEST_F(config, values_that_mean_nothing_are_refused)
 {
 	EXPECT_EQ(-EINVAL, REFUSAL(reject, KPOOL_REJECT_BLOCK + 1, "reject"));
-	EXPECT_EQ(-EINVAL, REFUSAL(growth, KPOOL_GROW_ON_BLOCK + 1, "growth"));
+	EXPECT_EQ(-EINVAL, REFUSAL(growth, KPOOL_GROW_ADAPTIVE + 1, "growth"));
 	EXPECT_EQ(-EINVAL, REFUSAL(engine, KPOOL_ENGINE_EMBEDDED + 1, "engine"));
 	EXPECT_EQ(-EINVAL, REFUSAL(workers, KPOOL_WORKERS_KTHREAD + 1, "workers"));
 	EXPECT_EQ(-EINVAL, REFUSAL(keep_alive_ns, -1, "keep_alive"));
@@ -162,6 +162,7 @@ TEST_F(config, each_preset_sets_the_shape_and_nothing_else)
 		{ KPOOL_PRESET_SINGLE, 3, 1, 1, 4096, KPOOL_REJECT_ABORT },
 		{ KPOOL_PRESET_LATENCY_FIRST, 3, 3, 12, 0, KPOOL_REJECT_ABORT },
 		{ KPOOL_PRESET_THROUGHPUT_FIRST, 3, 3, 3, 65536, KPOOL_REJECT_BLOCK },
+		{ KPOOL_PRESET_SERVER, 3, 3, 256, 4096, KPOOL_REJECT_ABORT },
 	};
 
 	use_one_cpu();
@@ -183,7 +184,7 @@ TEST_F(config, a_bad_preset_changes_nothing)
 {
 	struct kpool_config config = sized(7, 9, 11);
 
-	EXPECT_EQ(-EINVAL, kpool_preset(&config, KPOOL_PRESET_THROUGHPUT_FIRST + 1, 1));
+	EXPECT_EQ(-EINVAL, kpool_preset(&config, KPOOL_PRESET_SERVER + 1, 1));
 	EXPECT_EQ(-EINVAL, kpool_preset(&config, KPOOL_PRESET_LATENCY_FIRST, 1U << 30));
 	EXPECT_EQ(7, config.core_size);
 	EXPECT_EQ(9, config.max_size);

@@ -44,6 +44,8 @@ static struct kpool_config all_different(void)
 	config.alert_calm_ns = HOUR + 6;
 	config.spin_ns = 16;
 	config.alert_stuck_ns = HOUR + 7;
+	config.shed = true;
+	config.fair = true;
 	return config;
 }
 

@@ -16,11 +16,48 @@ const char *kpool_event_name(enum kpool_event_kind kind)
 		[KPOOL_EVENT_SETTING] = "setting",
 		[KPOOL_EVENT_STUCK] = "stuck",
 		[KPOOL_EVENT_INTERRUPT] = "interrupt",
+		[KPOOL_EVENT_SHED] = "shed",
+		[KPOOL_EVENT_LIMIT] = "limit",
 	};
 
 	return (unsigned int)kind < ARRAY_SIZE(names) ? names[kind] : NULL;
 }
 PORT_EXPORT(kpool_event_name);
+
+static const struct {
+	const char *name, *text;
+} reasons[] = {
+	[KPOOL_LIMIT_MAX_SIZE] = { "max_size", "max_size allows no more" },
+	[KPOOL_LIMIT_BLOCKING] = { "blocking", "core_size plus the workers that sleep" },
+	[KPOOL_LIMIT_DEMAND] = { "demand", "no more have been needed" },
+	[KPOOL_LIMIT_GAIN] = { "gain", "more workers finished more tasks" },
+	[KPOOL_LIMIT_NO_GAIN] = { "no_gain", "more workers finished no more tasks" },
+	[KPOOL_LIMIT_HARM] = { "harm", "more workers finished fewer tasks" },
+	[KPOOL_LIMIT_COMPUTING] = { "computing", "the tasks need CPUs, not workers" },
+	[KPOOL_LIMIT_HUNG] = { "hung", "no task ends, so a few more are tried" },
+};
+
+const char *kpool_limit_reason_name(enum kpool_limit_reason reason)
+{
+	return (unsigned int)reason < ARRAY_SIZE(reasons) ? reasons[reason].name : NULL;
+}
+PORT_EXPORT(kpool_limit_reason_name);
+
+const char *kpool_limit_reason_text(enum kpool_limit_reason reason)
+{
+	return kpool_limit_reason_name(reason) ? reasons[reason].text : "for an unknown reason";
+}
+PORT_EXPORT(kpool_limit_reason_text);
+
+static int format_decision(const struct kpool_event *event, char *text, size_t size)
+{
+	const char *why = kpool_limit_reason_text(event->key);
+
+	if (event->value == event->old_value)
+		return snprintf(text, size, "limit stays at %lld: %s", event->value, why);
+	return snprintf(text, size, "limit changed from %lld to %lld: %s", event->old_value,
+			event->value, why);
+}
 
 static void name_actor(const struct kpool_actor *actor, char phrase[PHRASE_SIZE])
 {
@@ -79,6 +116,8 @@ int kpool_event_format(const struct kpool_event *event, char *text, size_t size)
 
 	if (!kpool_event_name(event->kind))
 		return snprintf(text, size, "an event of kind %u", event->kind);
+	if (event->kind == KPOOL_EVENT_LIMIT)
+		return format_decision(event, text, size);
 	if (!KPOOL_IS_INCIDENT(event->kind))
 		return format_act(event, text, size);
 

@@ -13,6 +13,9 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats)
 	stats->active = nr_active(ex);
 	stats->pool_size = stats->active + ex->nr_idle;
 	stats->largest_pool_size = ex->largest_size;
+	stats->limit = ex->limit;
+	stats->limit_reason = ex->limit < ex->config.max_size ? KPOOL_LIMIT_BLOCKING :
+								KPOOL_LIMIT_MAX_SIZE;
 	stats->queued = nr_queued(ex);
 	stats->starting = queue_length(ex) - stats->queued;
 	stats->accepted = ex->in.accepted;

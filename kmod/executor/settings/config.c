@@ -4,6 +4,7 @@
 #include "executor/observe/records.h"
 
 #define CACHED_MAX_SIZE 256
+#define SERVER_MAX_SIZE 256U
 #define CONFIG_MAX_SIZE 4096
 
 static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
@@ -167,6 +168,13 @@ int kpool_preset(struct kpool_config *config, enum kpool_preset preset, unsigned
 		return shape(config, n, 4 * n, 0, KPOOL_REJECT_ABORT);
 	case KPOOL_PRESET_THROUGHPUT_FIRST:
 		return shape(config, n, n, 65536, KPOOL_REJECT_BLOCK);
+	case KPOOL_PRESET_SERVER:
+		if (!config_has(config, KPOOL_KEY_FAIR))
+			break;
+		config->growth = KPOOL_GROW_ADAPTIVE;
+		config->shed = true;
+		config->fair = true;
+		return shape(config, n, max(4 * n, SERVER_MAX_SIZE), 4096, KPOOL_REJECT_ABORT);
 	}
 	return -EINVAL;
 }

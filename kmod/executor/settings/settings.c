@@ -12,6 +12,7 @@ static const char *const growth_names[] = {
 	[KPOOL_GROW_QUEUE_FULL] = "queue_full",
 	[KPOOL_GROW_EAGER] = "eager",
 	[KPOOL_GROW_ON_BLOCK] = "on_block",
+	[KPOOL_GROW_ADAPTIVE] = "adaptive",
 };
 
 /* clang-format off */
@@ -50,6 +51,11 @@ const struct setting settings[KPOOL_NR_KEYS] = {
 	/* Since 0.2. Each needs guards, so that a creator who locked every setting still has. */
 	[KPOOL_KEY_ALERT_STUCK] = { TIME(alert_stuck), .may_be_off = true,
 				    .guards = KPOOL_FIELD(ALERT_AGE) },
+	/* These two reorder tasks, and drop some that were accepted. */
+	[KPOOL_KEY_SHED] = { FLAG(shed),
+			     .guards = KPOOL_FIELD(MAX_SIZE) | KPOOL_FIELD(QUEUE_TIMEOUT) },
+	[KPOOL_KEY_FAIR] = { FLAG(fair),
+			     .guards = KPOOL_FIELD(MAX_SIZE) | KPOOL_FIELD(QUEUE_TIMEOUT) },
 };
 
 _Static_assert(KPOOL_NR_KEYS <= 32, "see struct kpool_values");

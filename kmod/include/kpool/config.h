@@ -100,6 +100,10 @@ struct kpool_bound {
  * @cpus_size: Programs: the bytes in @cpus.
  * @outside_interrupt: Operators may interrupt one running task.
  * @freezable: Modules: no task starts while the system is suspended, as with WQ_FREEZABLE.
+ * @shed: Under lasting overload the newest task goes first, and stale ones end
+ *	with -ESTALE, so that the rest are answered quickly.
+ * @fair: Tenants, or labels, share the workers' time and the queue's room equally.
+ *	In a full queue, a task of the one that has the most makes way for another's.
  * @alert_stuck_ns: Alert when a task has run this long. 0: never.
  *
  * The members that have a key, in enum kpool_key, can change at any time.
@@ -151,6 +155,8 @@ struct kpool_config {
 	/* Since 0.2. The last is 8 bytes wide, so that no later one lies in padding. */
 	bool outside_interrupt;
 	bool freezable;
+	bool shed;
+	bool fair;
 	int64_t alert_stuck_ns;
 };
 
@@ -200,6 +206,8 @@ struct kpool_config {
 	KPOOL_MEMBER(cpus_size, 0), \
 	KPOOL_MEMBER(outside_interrupt, false), \
 	KPOOL_MEMBER(freezable, false), \
+	KPOOL_MEMBER(shed, false), \
+	KPOOL_MEMBER(fair, false), \
 	KPOOL_MEMBER(alert_stuck_ns, 60000000000LL), \
 }
 /* clang-format on */
@@ -221,6 +229,7 @@ enum kpool_preset {
 	KPOOL_PRESET_SINGLE, /* one worker, locked: tasks run one at a time, in order */
 	KPOOL_PRESET_LATENCY_FIRST, /* direct hand-off to that many, growing to 4 times as many */
 	KPOOL_PRESET_THROUGHPUT_FIRST, /* that many behind a queue of 65,536; submits block */
+	KPOOL_PRESET_SERVER, /* from that many to 256 or more, with adaptive growth, shed and fair */
 };
 
 /**

@@ -159,6 +159,22 @@ uint64_t kpool_counter_read(const struct kpool_counter *counter, const struct kp
 			    size_t size);
 
 /**
+ * kpool_limit_reason_name() - Name the reason for a pool's limit on busy workers.
+ * @reason: From struct kpool_stats, or the key of a KPOOL_EVENT_LIMIT.
+ *
+ * Return: "max_size", "no_gain" and so on, or NULL for an unknown reason.
+ */
+const char *kpool_limit_reason_name(enum kpool_limit_reason reason);
+
+/**
+ * kpool_limit_reason_text() - Explain the reason for a pool's limit on busy workers.
+ * @reason: As for kpool_limit_reason_name().
+ *
+ * Return: A phrase, such as "more workers finished no more tasks". Never NULL.
+ */
+const char *kpool_limit_reason_text(enum kpool_limit_reason reason);
+
+/**
  * kpool_event_format() - Put an event into words, with its values.
  * @event: The event. Whatever it holds, the words are printable ASCII.
  * @text: Receives them; 256 bytes always suffice.

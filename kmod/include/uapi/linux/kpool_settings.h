@@ -45,6 +45,7 @@ enum kpool_growth {
 	KPOOL_GROW_QUEUE_FULL, /* when the queue is full */
 	KPOOL_GROW_EAGER, /* when no worker is idle */
 	KPOOL_GROW_ON_BLOCK, /* when tasks wait and running ones sleep */
+	KPOOL_GROW_ADAPTIVE, /* when tasks wait, as far as more workers finish more of them */
 };
 
 enum kpool_engine {
@@ -95,6 +96,8 @@ enum kpool_key {
 	KPOOL_KEY_ALERT_CALM,
 	KPOOL_KEY_SPIN,
 	KPOOL_KEY_ALERT_STUCK,
+	KPOOL_KEY_SHED,
+	KPOOL_KEY_FAIR,
 	KPOOL_NR_KEYS,
 };
 

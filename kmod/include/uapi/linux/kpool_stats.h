@@ -5,6 +5,19 @@
 
 #include <linux/types.h>
 
+/* Why no more workers may be busy. */
+enum kpool_limit_reason {
+	KPOOL_LIMIT_MAX_SIZE, /* the settings allow no more */
+	KPOOL_LIMIT_BLOCKING, /* growth on blocking: the core size plus the workers that sleep */
+	/* Adaptive growth: */
+	KPOOL_LIMIT_DEMAND, /* tasks have not waited long enough to try more */
+	KPOOL_LIMIT_GAIN, /* more workers finished more tasks, and it will try more again */
+	KPOOL_LIMIT_NO_GAIN, /* more workers finished no more tasks */
+	KPOOL_LIMIT_HARM, /* more workers finished fewer tasks */
+	KPOOL_LIMIT_COMPUTING, /* the tasks need CPUs, not workers */
+	KPOOL_LIMIT_HUNG, /* no task ends, so a worker is added now and then as a probe */
+};
+
 /*
  * One moment of a pool's life. No counter ever falls, and always
  *
@@ -33,7 +46,7 @@ struct kpool_stats {
 	__u64 ended;
 	__u64 completed; /* a worker ran them, whatever they returned */
 	__u64 caller_ran;
-	__u64 discarded; /* dropped by the rejection policy */
+	__u64 discarded; /* dropped by the rejection policy, by shedding or for fairness */
 	__u64 cancelled;
 	__u64 expired; /* waited past their queue timeout */
 	__u64 removed; /* taken back by their owner */
@@ -55,7 +68,10 @@ struct kpool_stats {
 	__u64 ending; /* have ended unrun, and their done has yet to be called */
 	__s64 longest_run_ns; /* of the running tasks, where tasks are timed */
 	__s64 stale_ns; /* 0, or the age of these figures: the program did not answer */
-	__u64 reserved[10];
+	__u64 shed; /* those of the discarded tasks that were stale under overload */
+	__u32 limit; /* workers that may be busy now */
+	__u32 limit_reason; /* enum kpool_limit_reason */
+	__u64 reserved[8];
 };
 
 #define KPOOL_LABEL_SIZE 64 /* a longer label is cut short */
@@ -105,12 +121,15 @@ enum kpool_event_kind {
 	/* Since 0.2: */
 	KPOOL_EVENT_STUCK, /* an incident: nanoseconds that the longest run has lasted */
 	KPOOL_EVENT_INTERRUPT, /* an act: the value is the worker's tid */
+	KPOOL_EVENT_SHED, /* an incident: tasks shed in this burst */
+	KPOOL_EVENT_LIMIT, /* a decision of adaptive growth: the key is the kpool_limit_reason */
 	KPOOL_NR_EVENT_KINDS,
 };
 
 /* The kinds below this are all incidents. KPOOL_IS_INCIDENT() knows the later ones too. */
 #define KPOOL_NR_INCIDENTS KPOOL_EVENT_STOP
-#define KPOOL_IS_INCIDENT(kind) ((kind) < KPOOL_NR_INCIDENTS || (kind) == KPOOL_EVENT_STUCK)
+#define KPOOL_IS_INCIDENT(kind) \
+	((kind) < KPOOL_NR_INCIDENTS || (kind) == KPOOL_EVENT_STUCK || (kind) == KPOOL_EVENT_SHED)
 #define KPOOL_EVENTS_KEPT 64
 
 struct kpool_actor {
@@ -128,7 +147,7 @@ struct kpool_event {
 	__s64 value;
 	__s64 threshold;
 	__u64 suppressed; /* on recovery: occurrences after the first that raised no event */
-	__s64 old_value; /* of a setting */
+	__s64 old_value; /* of a setting, or of the limit */
 	__u32 key;
 	__u32 active;
 	__u32 max_size;
