@@ -25,6 +25,12 @@ static void join(struct work_struct *work)
 	kfree(thread);
 }
 
+/* A change to any cpuset may have reset the kthread's CPUs since its last task. */
+static void prepare_work(struct thread_body *body)
+{
+	kthread_take_place(container_of(body, struct pool_kthread, body)->host);
+}
+
 static void run(struct thread_body *body)
 {
 	struct pool_kthread *thread = container_of(body, struct pool_kthread, body);
@@ -58,6 +64,7 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	}
 
 	thread->body.run = run;
+	thread->body.prepare_work = prepare_work;
 	thread->host = host;
 	thread->spawn = spawn;
 	thread->task = get_task_struct(task);

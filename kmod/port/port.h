@@ -129,6 +129,9 @@ static inline bool thread_runnable(struct port_thread *thread, bool often)
 void thread_interrupt(struct port_thread *thread);
 void thread_clear_interrupt(void);
 
+/* A worker calls this before each duty, with no lock held. May sleep. */
+void thread_prepare_work(void);
+
 /* A stack of the caller's own objects for each thread. */
 struct thread_slot {
 	struct hlist_node node;
@@ -142,6 +145,7 @@ struct thread_slot *thread_slot_top(void);
 /* For the module only. */
 struct thread_body {
 	void (*run)(struct thread_body *body);
+	void (*prepare_work)(struct thread_body *body);
 };
 
 struct task_struct *thread_create(struct thread_body *body, const char *name);

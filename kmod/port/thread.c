@@ -59,6 +59,13 @@ struct task_struct *thread_create(struct thread_body *body, const char *name)
 	return kthread_create(worker_main, body, "kpool/%s", name);
 }
 
+void thread_prepare_work(void)
+{
+	struct thread_body *body = kthread_data(current);
+
+	body->prepare_work(body);
+}
+
 int thread_sleep(s64 deadline, bool interruptible)
 {
 	ktime_t until = ns_to_ktime(deadline);

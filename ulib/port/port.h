@@ -170,6 +170,10 @@ static inline void wakeup_send(struct wakeup *wakeup)
 int thread_sleep(s64 deadline, bool interruptible);
 void thread_interrupt(struct port_thread *thread);
 void thread_clear_interrupt(void);
+
+static inline void thread_prepare_work(void)
+{
+}
 bool thread_runnable(struct port_thread *thread, bool often);
 void thread_become_worker(int signal);
 void thread_cease_working(void);

@@ -186,6 +186,7 @@ void pool_work(struct spawn *spawn, bool unfit)
 	do {
 		bool repeat = false;
 
+		thread_prepare_work();
 		if (likely(kind >= 0))
 			repeat = perform(&shift.frame, kind);
 		else
