@@ -20,6 +20,7 @@
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/timekeeping.h>
+#include <uapi/linux/kpool_sched.h>
 
 #include "compat.h"
 #include "trace.h"

@@ -4,6 +4,7 @@
 #define KPOOL_PORT_BASICS_H
 
 #include <kpool.h>
+#include <linux/kpool_sched.h>
 
 typedef __u8 u8;
 typedef __u16 u16;

@@ -48,9 +48,9 @@ s64 admission_credit(struct executor *ex)
 		return 0;
 	if (ex->nr_sealed || has_timeouts(ex))
 		return 0;
-	/* In these the first task that has to wait starts a worker, or the sampling. */
+	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
 	if (grows_eagerly(ex) ||
-	    (ex->config.growth == KPOOL_GROW_ON_BLOCK && ex->sample_at == KPOOL_FOREVER))
+	    (ex->config.growth == KPOOL_GROW_ON_BLOCK && !blocking_is_watched(ex)))
 		return -backlog(ex);
 	return min(queue_room(ex), alerts_credit(ex));
 }
@@ -156,6 +156,7 @@ static int admit(struct executor *ex, struct kpool_task *task, unsigned int flag
 	if ((flags & EXEC_SUBMIT_ATOMIC) && backing_off(ex))
 		may_spawn = false;
 
+	blocking_refresh(ex);
 	switch (choose_route(ex, may_spawn)) {
 	case ROUTE_WORKER:
 		return accept_first(ex, task, flags, duty);

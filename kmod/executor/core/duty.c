@@ -12,6 +12,7 @@ int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kin
 	duty->serial = ++ex->out.serial;
 	duty->kind = kind;
 	duty->result = result;
+	duty->times = NULL;
 	duty->plain = false;
 	duty->stolen = false;
 	duty->cancelled = false;

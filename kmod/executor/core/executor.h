@@ -13,6 +13,8 @@
 #include "ctl.h"
 #include "heap.h"
 #include "executor/observe/observer.h"
+#include "executor/observe/times.h"
+#include "executor/policy/blocking.h"
 #include "task.h"
 
 #define NR_PRIORITIES 3
@@ -27,6 +29,7 @@ struct duty {
 	u64 serial; /* no two runs in a pool have the same */
 	s64 started_at; /* if a timeout or the observer needs it */
 	s64 waited;
+	struct times *times; /* its worker's, if there are scheduler events */
 	s64 run_timeout; /* the task's own */
 	enum kpool_duty_kind kind;
 	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
@@ -43,7 +46,8 @@ struct duty {
 struct worker {
 	struct duty duty;
 	struct list_head member; /* on workers */
-	u64 inside; /* the serial while outside the executor's code, else 0; no lock */
+	struct kpool_sched_thread sched __within_a_page; /* inside is the duty's serial; no lock */
+	struct times times;
 	u64 last_blocked; /* blocked_run() at the last sample; needs main_lock */
 	s64 idle_since; /* 0 until keep-alive applies */
 	s64 idle_timeout; /* if not 0, exec_worker_next() gives -EAGAIN after idling this long */
@@ -137,6 +141,8 @@ struct executor {
 
 	struct kpool_stats stats; /* the counters that have no other home */
 	u64 nr_overloads; /* rejections for want of room */
+
+	struct sched_events events ____cacheline_aligned;
 
 	struct mutex main_lock;
 	struct list_head workers; /* written under M and both locks: from start to exit */

@@ -86,6 +86,7 @@ void growth_reconcile(struct executor *ex)
 		cancel_orders(ex, min(ex->nr_ordered, worker_count(ex) - ex->config.max_size));
 	if (ex->nr_ordered && workers_must_leave(ex) && worker_count(ex) <= ex->config.max_size)
 		cancel_orders(ex, ex->nr_ordered);
+	blocking_reconcile(ex);
 	if (exec_state(ex) >= KPOOL_STOP)
 		return;
 
@@ -93,6 +94,4 @@ void growth_reconcile(struct executor *ex)
 	wanted = min(ceiling - worker_count(ex), backlog(ex));
 	if (wanted > 0 && !backing_off(ex))
 		order_workers(ex, wanted);
-
-	blocking_reconcile(ex);
 }

@@ -123,9 +123,17 @@ static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 
 static __always_inline struct sample run_ends(struct executor *ex, struct duty *duty, s64 now)
 {
+	struct sample sample = {
+		.waited = duty->waited,
+		.ran = now - duty->started_at,
+		.label = duty->label,
+		.failed = duty->result < 0,
+	};
+
 	trace_kpool_end(ex->name, duty->task, duty->result);
-	return (struct sample){ duty->waited, now - duty->started_at, duty->label,
-				duty->result < 0 };
+	if (duty->times)
+		times_split(duty->times, &sample);
+	return sample;
 }
 
 static inline s64 observed_time(const struct executor *ex)
@@ -181,8 +189,12 @@ void growth_reconcile(struct executor *ex);
 void growth_reset_limit(struct executor *ex);
 
 /* policy/blocking.c */
+void blocking_refresh(struct executor *ex);
 void blocking_reconcile(struct executor *ex);
+bool blocking_is_watched(struct executor *ex);
+bool blocking_has_stand_ins(struct executor *ex);
 u64 blocked_run(struct worker *worker, bool often); /* needs main_lock only */
+unsigned int blocked_workers(struct executor *ex); /* likewise */
 void growth_sample(struct executor *ex); /* needs neither lock */
 
 /* duty.c */

@@ -24,7 +24,7 @@ static void reconcile_idle_workers(struct executor *ex, struct wakeup *wakeup)
 static bool needs_attention(struct executor *ex)
 {
 	return ex->nr_unplain || has_timeouts(ex) || ex->nr_busy > ex->limit ||
-	       workers_must_leave(ex) ||
+	       blocking_has_stand_ins(ex) || workers_must_leave(ex) ||
 	       (!list_empty(&ex->blocked) &&
 		!list_first_entry(&ex->blocked, struct waiter, node)->woken);
 }

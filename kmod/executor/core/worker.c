@@ -61,6 +61,13 @@ static void inherit_requests(struct executor *ex, struct duty *duty, const struc
 		duty_interrupt(ex, duty);
 }
 
+/* For a duty that the worker was given under both locks. */
+static void enter_task(struct worker *worker)
+{
+	worker->duty.times = times_begin(&worker->times, &worker->sched);
+	WRITE_ONCE(worker->sched.inside, worker->duty.serial);
+}
+
 static void take_first_task(struct executor *ex, struct worker *worker, struct duty *duty)
 {
 	struct duty spawn = *duty;
@@ -70,7 +77,7 @@ static void take_first_task(struct executor *ex, struct worker *worker, struct d
 	count_accepted(ex, spawn.task);
 	duty_run(ex, &worker->duty, spawn.task);
 	inherit_requests(ex, &worker->duty, &spawn);
-	WRITE_ONCE(worker->inside, worker->duty.serial);
+	enter_task(worker);
 }
 
 /*
@@ -174,6 +181,7 @@ static int await_task(struct executor *ex, struct worker *worker)
 			ex->in.waking = NULL;
 		if (workers_must_leave(ex))
 			return retire(ex, worker);
+		blocking_refresh(ex);
 		if (take_task(ex, worker))
 			return KPOOL_DUTY_RUN;
 		if (queue_length(ex) && ex->nr_busy < ex->limit) {
@@ -217,7 +225,7 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 	worker->duty.task = task;
 	run_begins(ex, &worker->duty, task, now);
 	worker->duty.serial = ++ex->out.serial;
-	WRITE_ONCE(worker->inside, worker->duty.serial);
+	WRITE_ONCE(worker->sched.inside, worker->duty.serial);
 }
 
 static noinline int next_with_both_locks(struct executor *ex, struct worker *worker, bool repeat)
@@ -229,7 +237,7 @@ static noinline int next_with_both_locks(struct executor *ex, struct worker *wor
 	if (kind == KPOOL_DUTY_NONE)
 		kind = await_task(ex, worker);
 	if (kind > 0)
-		WRITE_ONCE(worker->inside, worker->duty.serial);
+		enter_task(worker);
 	exec_unlock(ex);
 	return kind;
 }
@@ -247,7 +255,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 	s64 now = observed_time(ex);
 	bool plain;
 
-	WRITE_ONCE(worker->inside, 0);
+	WRITE_ONCE(worker->sched.inside, 0);
 	spin_take(&ex->out.lock);
 	if (unlikely(list_empty(ready)) && worker->duty.plain && !ex->out.attention)
 		let_tasks_gather(ex);

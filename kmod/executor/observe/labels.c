@@ -127,6 +127,11 @@ void observer_count(struct executor *ex, const struct sample *sample)
 	label->errors += sample->failed;
 	histogram_add(&label->wait, sample->waited);
 	histogram_add(&label->run, sample->ran);
+	if (sample->split) {
+		label->cpu_ns += max_t(s64, sample->ran, 0) - sample->blocked - sample->cpu_wait;
+		label->blocked_ns += sample->blocked;
+		label->cpu_wait_ns += sample->cpu_wait;
+	}
 }
 
 void tally_flush(struct executor *ex, struct tally *tally)

@@ -24,6 +24,9 @@ struct sample {
 	s64 ran;
 	u8 label;
 	bool failed;
+	bool split; /* the rest is known; see times.h */
+	u64 blocked;
+	u64 cpu_wait;
 };
 
 /*

@@ -91,6 +91,10 @@ struct kpool_label {
 	__u64 errors; /* negative results */
 	struct kpool_histogram wait; /* from its submit, or its due time, to its start */
 	struct kpool_histogram run; /* from then until its done has returned */
+	/* Of the runs that workers took from the queue. 0 unless the module sees the pool. */
+	__u64 cpu_ns;
+	__u64 blocked_ns;
+	__u64 cpu_wait_ns; /* runnable, and without a CPU */
 };
 
 /* Grows at its end. */
