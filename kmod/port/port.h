@@ -126,6 +126,10 @@ static inline bool thread_runnable(struct port_thread *thread, bool often)
 	return task_is_running(thread_task(thread));
 }
 
+/* Fill in what an operator may know of a worker's function, and of where it sleeps. May sleep. */
+void describe_function(const void *function, struct kpool_worker *view);
+void describe_sleep(struct kpool_worker *view);
+
 /* Wakes the thread and, if it is a worker, ends its interruptible sleeps until cleared. */
 void thread_interrupt(struct port_thread *thread);
 void thread_clear_interrupt(void);

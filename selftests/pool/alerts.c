@@ -121,8 +121,7 @@ TEST_F(alerts, rejections_are_raised_at_their_count_and_again_after_recovery)
 	}
 	EXPECT_EQ(3, await_event(pool, KPOOL_EVENT_REJECTIONS, false).value);
 	event = recover(pool, KPOOL_EVENT_REJECTIONS);
-	EXPECT_STREQ("recovered; rejections: 5 in this burst (threshold 3); 2 suppressed",
-		     in_words(&event));
+	EXPECT_STREQ("recovered after 5 rejections", in_words(&event));
 
 	ASSERT_EQ(0, set_text(pool, "alert_calm_ms", "1h"));
 	occupy(pool, 1);

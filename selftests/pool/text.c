@@ -78,6 +78,36 @@ TEST(a_time_takes_a_unit_and_saturates)
 	}
 }
 
+TEST(counts_percentages_and_off_read_as_people_write_them)
+{
+	static const struct {
+		const char *name, *text;
+		int64_t value;
+	} cases[] = {
+		{ "queue_capacity", "100k", 100000 },
+		{ "queue_capacity", "1.5 K", 1500 },
+		{ "queue_capacity", "2147M", 2147000000 },
+		{ "queue_capacity", "inf", KPOOL_UNBOUNDED },
+		{ "max_size", "536M", 536000000 },
+		{ "alert_rejections", "1G", 1000000000 },
+		{ "alert_fill", "90%", 90 },
+		{ "alert_load", "75 %", 75 },
+	};
+	static const char *const switches[] = {
+		"queue_timeout_ms", "run_timeout_ms", "spin_ms",
+		"alert_load",	    "alert_fill",     "alert_age_ms",
+		"alert_rejections", "alert_timeouts", "alert_stuck_ms",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_EQ(cases[i].value,
+			  kpool_config_get(&config, parse(cases[i].name, cases[i].text)));
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
+		EXPECT_LT(0, kpool_config_get(&config, parse(switches[i], "1")));
+		EXPECT_EQ(0, kpool_config_get(&config, parse(switches[i], "Off\r\n")));
+	}
+}
+
 TEST(bad_text_is_explained_and_changes_nothing)
 {
 	static const struct {
@@ -87,7 +117,18 @@ TEST(bad_text_is_explained_and_changes_nothing)
 		{ "core_size", "", -EBADMSG },
 		{ "core_size", "-1", -EBADMSG },
 		{ "core_size", "1 2", -EBADMSG },
-		{ "core_size", "4k", -EBADMSG },
+		{ "core_size", "4kb", -EBADMSG },
+		{ "core_size", "2.5", -EBADMSG },
+		{ "core_size", "50%", -EBADMSG },
+		{ "core_size", "off", -EBADMSG },
+		{ "queue_capacity", "off", -EBADMSG },
+		{ "queue_capacity", "1.0001k", -EBADMSG },
+		{ "queue_capacity", "3G", -ERANGE },
+		{ "alert_fill", "0.8", -EBADMSG },
+		{ "alert_fill", "101%", -ERANGE },
+		{ "keep_alive_ms", "off", -EBADMSG },
+		{ "keep_alive_ms", "5m", -EBADMSG },
+		{ "block_timeout_ms", "off", -EBADMSG },
 		{ "core_size", "unbounded", -EBADMSG },
 		{ "core_size", "536870912", -ERANGE },
 		{ "max_size", "4294967297", -ERANGE },

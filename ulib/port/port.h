@@ -39,6 +39,8 @@ int futex_wait(int *word, int value, s64 deadline);
 void futex_wake(int *word, int count);
 
 unsigned int usable_cpus(const struct kpool_config *config);
+void describe_function(const void *function, struct kpool_worker *view);
+void describe_sleep(struct kpool_worker *view);
 
 /* A process can be preempted anywhere, so here a spinlock sleeps after a short spin. */
 enum {

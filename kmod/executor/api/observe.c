@@ -44,6 +44,7 @@ static void end_text(char *record, size_t size, size_t offset, size_t length)
 /* The record may come from another program, and what that says of itself is not to be believed. */
 static void vet(struct kpool *pool, enum kpool_record kind, void *record, size_t size)
 {
+	struct kpool_worker *worker = record;
 	struct kpool_info *info = record;
 
 	if (kind == KPOOL_RECORD_INFO && pool->creator_uid != (u32)-1) {
@@ -55,6 +56,9 @@ static void vet(struct kpool *pool, enum kpool_record kind, void *record, size_t
 		END_TEXT(kpool_worker, label, record, size);
 		END_TEXT(kpool_worker, function_name, record, size);
 		END_TEXT(kpool_worker, sleeps_in, record, size);
+		/* Of a kthread, the module leaves that to procfs. */
+		if (size >= sizeof(*worker) && worker->blocked && worker->function_name[0])
+			describe_sleep(worker);
 	}
 }
 

@@ -178,6 +178,8 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 	int ret = -EINPROGRESS;
 
 	list_add_tail(&waiter.node, &ex->blocked);
+	ex->stats.blocked_submits += !sub->waited;
+	count_blocked(ex, 1);
 	while (ret == -EINPROGRESS) {
 		s64 left = max_t(s64, ex->config.block_timeout_ns - sub->waited, 0);
 		s64 deadline = time_add(since, left);
@@ -198,6 +200,7 @@ static int admit_blocking(struct executor *ex, struct kpool_task *task, struct s
 			ret = -EINTR;
 	}
 	list_del(&waiter.node);
+	count_blocked(ex, -1);
 	sub->waited = time_add(sub->waited, clock_now() - since);
 	return ret;
 }

@@ -26,6 +26,7 @@ struct duty {
 	struct list_head node; /* on duties; an idle worker's is on idle */
 	struct kpool_task *task; /* only to be compared: a callback may have freed it */
 	struct port_thread *thread;
+	const void *function; /* of a run; only to be shown */
 	u64 serial; /* no two runs in a pool have the same */
 	s64 started_at; /* if a timeout or the observer needs it */
 	s64 waited;
@@ -121,6 +122,7 @@ struct executor {
 	struct list_head ending;
 
 	struct list_head blocked; /* submitters, the longest waiting first */
+	s64 blocked_at; /* until when stats.blocked_ns has counted them */
 	struct list_head waiters; /* for idleness, a task, or workers to start */
 	unsigned int nr_pins;
 

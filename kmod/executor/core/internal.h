@@ -115,6 +115,7 @@ static inline void exec_lock(struct executor *ex)
 static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 				       struct kpool_task *task, s64 now)
 {
+	duty->function = task->run;
 	duty->started_at = now;
 	duty->waited = now - task->priv.queued_at;
 	duty->label = task->priv.label;

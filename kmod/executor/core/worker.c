@@ -218,8 +218,8 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 	ex->out.completed++;
 	sample = run_ends(ex, &worker->duty, now);
 	if (ex->observer) {
-		if (tally->count == ARRAY_SIZE(tally->samples))
-			tally_flush(ex, tally);
+		if (tally->count % ARRAY_SIZE(tally->samples) == 0)
+			tally_make_room(ex, tally);
 		tally->samples[tally->count++] = sample;
 	}
 	worker->duty.task = task;

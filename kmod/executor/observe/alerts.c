@@ -22,6 +22,7 @@ static struct kpool_event *log_event(struct executor *ex, enum kpool_event_kind 
 		.max_size = ex->config.max_size,
 		.queue_capacity = ex->config.queue_capacity,
 		.queued = nr_queued(ex),
+		.completed = ex->out.completed,
 	};
 	if (actor)
 		event->actor = *actor;
@@ -44,6 +45,9 @@ void alert_setting(struct executor *ex, enum kpool_key key, s64 old,
 	if (!ex->observer)
 		return;
 
+	if (key == KPOOL_KEY_ALERT_STUCK || key == KPOOL_KEY_ALERT_CALM)
+		ex->observer->stuck_at = 0;
+
 	event = log_event(ex, KPOOL_EVENT_SETTING, actor);
 	event->key = key;
 	event->old_value = old;
@@ -60,6 +64,19 @@ void alert_stop(struct executor *ex, const struct kpool_actor *actor)
 
 	event = log_event(ex, KPOOL_EVENT_STOP, actor);
 	event->value = exec_state(ex);
+	publish(ex, event);
+}
+
+void alert_interrupt(struct executor *ex, s32 tid, s64 ran, const struct kpool_actor *actor)
+{
+	struct kpool_event *event;
+
+	if (!ex->observer)
+		return;
+
+	event = log_event(ex, KPOOL_EVENT_INTERRUPT, actor);
+	event->value = tid;
+	event->old_value = ran;
 	publish(ex, event);
 }
 
@@ -151,6 +168,31 @@ static void watch_age(struct executor *ex, s64 now)
 		observer->age_at = min(observer->age_at, time_add(now, threshold - age));
 }
 
+/*
+ * Looks at the runs only when the oldest could have become stuck. A run that begins later cannot
+ * be stuck sooner, so the per-task path takes no part; and it begins without exec_unlock() only
+ * where another has just ended. Once nothing runs, there is nothing to wake up for.
+ */
+static void watch_stuck(struct executor *ex, s64 now)
+{
+	struct observer *observer = ex->observer;
+	s64 threshold = ex->config.alert_stuck_ns;
+
+	if (!threshold || !ex->stats.running) {
+		observer->longest_run = 0;
+		observer->stuck_at = KPOOL_FOREVER;
+	} else if (observer->stuck_at == KPOOL_FOREVER) {
+		observer->stuck_at = time_add(now, threshold);
+	} else if (observer->stuck_at <= now) {
+		s64 longest = longest_run(ex, now);
+
+		observer->longest_run = longest;
+		observer->stuck_at = time_add(now, longest < threshold ? threshold - longest :
+									 ex->config.alert_calm_ns);
+	}
+	watch_gauge(ex, KPOOL_EVENT_STUCK, observer->longest_run, threshold, now);
+}
+
 /* Returns when it has to look again, if nothing happens before. */
 s64 alerts_reconcile(struct executor *ex)
 {
@@ -169,12 +211,13 @@ s64 alerts_reconcile(struct executor *ex)
 		    has_bound(ex) ? percent(nr_queued(ex), config->queue_capacity) : 0,
 		    config->alert_fill, now);
 	watch_age(ex, now);
+	watch_stuck(ex, now);
 	watch_counter(ex, KPOOL_EVENT_REJECTIONS, ex->nr_overloads, config->alert_rejections, now);
 	watch_counter(ex, KPOOL_EVENT_TIMEOUTS, ex->stats.expired + ex->stats.overran,
 		      config->alert_timeouts, now);
 	watch_counter(ex, KPOOL_EVENT_SHED, ex->stats.shed, 1, now);
 
-	next = ex->observer->age_at;
+	next = min(ex->observer->age_at, ex->observer->stuck_at);
 	for (kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {
 		const struct incident *incident = &ex->observer->incidents[kind];
 

@@ -76,6 +76,11 @@ static void name_actor(const struct kpool_actor *actor, char phrase[PHRASE_SIZE]
 		snprintf(phrase, PHRASE_SIZE, "the pool's creator");
 }
 
+static s64 in_ms(s64 ns)
+{
+	return div64_s64(ns, NSEC_PER_MSEC);
+}
+
 static int format_act(const struct kpool_event *event, char *text, size_t size)
 {
 	char who[PHRASE_SIZE], old[VALUE_TEXT_SIZE], value[VALUE_TEXT_SIZE];
@@ -84,6 +89,10 @@ static int format_act(const struct kpool_event *event, char *text, size_t size)
 	if (event->kind == KPOOL_EVENT_STOP)
 		return snprintf(text, size, "%s by %s",
 				event->value == KPOOL_SHUTDOWN ? "shut down" : "stopped", who);
+	if (event->kind == KPOOL_EVENT_INTERRUPT)
+		return snprintf(text, size,
+				"the task on worker %lld was interrupted after %lld ms by %s",
+				event->value, in_ms(event->old_value), who);
 	if (!kpool_key_name(event->key))
 		return snprintf(text, size, "setting %u changed by %s", event->key, who);
 
@@ -95,19 +104,47 @@ static int format_act(const struct kpool_event *event, char *text, size_t size)
 
 static void measure(const struct kpool_event *event, char phrase[PHRASE_SIZE])
 {
-	const char *name = kpool_event_name(event->kind);
+	s64 value = event->value, threshold = event->threshold;
 
-	if (event->kind == KPOOL_EVENT_AGE)
-		snprintf(phrase, PHRASE_SIZE, "oldest task has waited %lld ms (threshold %lld ms)",
-			 div64_s64(event->value, NSEC_PER_MSEC),
-			 div64_s64(event->threshold, NSEC_PER_MSEC));
-	else if (event->kind < KPOOL_EVENT_AGE)
+	switch (event->kind) {
+	case KPOOL_EVENT_LOAD:
+	case KPOOL_EVENT_FILL:
 		snprintf(phrase, PHRASE_SIZE, "%s is %lld%% (threshold %lld%%)",
-			 event->kind == KPOOL_EVENT_FILL ? "queue fill" : name, event->value,
-			 event->threshold);
-	else
-		snprintf(phrase, PHRASE_SIZE, "%s: %lld in this burst (threshold %lld)", name,
-			 event->value, event->threshold);
+			 event->kind == KPOOL_EVENT_FILL ? "queue fill" : "load", value, threshold);
+		break;
+	case KPOOL_EVENT_AGE:
+	case KPOOL_EVENT_STUCK:
+		snprintf(phrase, PHRASE_SIZE, "%s %lld ms (threshold %lld ms)",
+			 event->kind == KPOOL_EVENT_AGE ? "oldest task has waited" :
+							  "a task has run for",
+			 in_ms(value), in_ms(threshold));
+		break;
+	default:
+		snprintf(phrase, PHRASE_SIZE, "%s: %lld in this burst (threshold %lld)",
+			 kpool_event_name(event->kind), value, threshold);
+	}
+}
+
+static int format_recovery(const struct kpool_event *event, char *text, size_t size)
+{
+	static const char *const counted[KPOOL_NR_EVENT_KINDS] = {
+		[KPOOL_EVENT_REJECTIONS] = "rejection",
+		[KPOOL_EVENT_TIMEOUTS] = "timeout",
+		[KPOOL_EVENT_SHED] = "shed task",
+	};
+	char phrase[PHRASE_SIZE];
+
+	if (counted[event->kind])
+		return snprintf(text, size, "recovered after %lld %s%s", event->value,
+				counted[event->kind], event->value == 1 ? "" : "s");
+	if (event->kind == KPOOL_EVENT_STUCK)
+		return snprintf(text, size, "recovered; no task is stuck");
+
+	measure(event, phrase);
+	if (!event->suppressed)
+		return snprintf(text, size, "recovered; %s", phrase);
+	return snprintf(text, size, "recovered after %llu peaks; %s", event->suppressed + 1,
+			phrase);
 }
 
 int kpool_event_format(const struct kpool_event *event, char *text, size_t size)
@@ -120,12 +157,10 @@ int kpool_event_format(const struct kpool_event *event, char *text, size_t size)
 		return format_decision(event, text, size);
 	if (!KPOOL_IS_INCIDENT(event->kind))
 		return format_act(event, text, size);
+	if (event->recovered)
+		return format_recovery(event, text, size);
 
 	measure(event, phrase);
-	if (event->recovered)
-		return snprintf(text, size, "recovered; %s; %llu suppressed", phrase,
-				event->suppressed);
-
 	format_value(KPOOL_KEY_QUEUE_CAPACITY, event->queue_capacity, capacity, sizeof(capacity));
 	return snprintf(text, size, "%s; %u of %u workers active, %llu of %s queued", phrase,
 			event->active, event->max_size, event->queued, capacity);

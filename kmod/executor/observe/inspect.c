@@ -2,6 +2,22 @@
 /* Reading an executor. Everything here may sleep, and changes nothing. */
 #include "executor/core/internal.h"
 
+static u64 blocked_time(struct executor *ex, s64 now)
+{
+	return ex->stats.blocked_ns + (u64)ex->stats.blocked_submitters * (now - ex->blocked_at);
+}
+
+/* A submitter begins to wait for room, with a @change of 1, or has finished, with -1. */
+void count_blocked(struct executor *ex, int change)
+{
+	s64 now = clock_now();
+
+	assert_locked(ex);
+	ex->stats.blocked_ns = blocked_time(ex, now);
+	ex->stats.blocked_submitters += change;
+	ex->blocked_at = now;
+}
+
 static void read_stats(struct executor *ex, struct kpool_stats *stats)
 {
 	*stats = ex->stats;
@@ -22,10 +38,13 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats)
 	stats->completed = ex->out.completed;
 	stats->ended = stats->completed + stats->caller_ran + stats->discarded + stats->cancelled +
 		       stats->expired + stats->removed;
+	if (stats->blocked_submitters)
+		stats->blocked_ns = blocked_time(ex, clock_now());
 	if (ex->observer) {
 		s64 now = clock_now();
 
 		stats->oldest_wait_ns = oldest_wait(ex, now);
+		stats->longest_run_ns = longest_run(ex, now);
 		stats->uptime_ns = now - ex->created_at;
 	}
 }
@@ -59,15 +78,14 @@ static noinline int read_info(struct executor *ex, void *record, size_t size)
 
 static int read_label(struct executor *ex, u64 index, void *label, size_t size)
 {
-	struct worker *worker;
 	bool found;
 
 	spin_take(&ex->out.lock);
-	list_for_each_entry(worker, &ex->workers, member)
-		tally_flush(ex, &worker->tally);
 	found = ex->observer && index < ex->observer->nr_labels;
-	if (found)
+	if (found) {
+		tallies_flush(ex);
 		record_copy(label, size, ex->observer->labels[index], sizeof(struct kpool_label));
+	}
 	spin_drop(&ex->out.lock);
 	return found;
 }
@@ -86,45 +104,6 @@ static int read_event(struct executor *ex, u64 after, void *event, size_t size)
 			    sizeof(struct kpool_event));
 	spin_drop(&ex->out.lock);
 	return found;
-}
-
-static void read_worker(struct executor *ex, struct worker *worker, struct kpool_worker *view)
-{
-	struct duty *duty = &worker->duty;
-
-	*view = (struct kpool_worker){
-		.tid = thread_id(READ_ONCE(duty->thread)),
-		.blocked = !!blocked_run(worker, false),
-	};
-	spin_take(&ex->out.lock);
-	view->busy = duty->kind != KPOOL_DUTY_NONE;
-	if (duty->kind == KPOOL_DUTY_RUN && ex->observer) {
-		view->busy_ns = max_t(s64, clock_now() - duty->started_at, 0);
-		memcpy(view->label, ex->observer->labels[duty->label]->name, sizeof(view->label));
-	}
-	spin_drop(&ex->out.lock);
-	view->blocked &= view->busy;
-}
-
-static int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_t count)
-{
-	struct kpool_worker view;
-	struct worker *worker;
-	size_t stored = 0;
-
-	mutex_lock(&ex->main_lock);
-	list_for_each_entry(worker, &ex->workers, member) {
-		if (stored == count)
-			break;
-		if (first) {
-			first--;
-			continue;
-		}
-		read_worker(ex, worker, &view);
-		record_copy(views + stored++ * size, size, &view, sizeof(view));
-	}
-	mutex_unlock(&ex->main_lock);
-	return (int)stored;
 }
 
 /* Returns how many records it stored in the @size bytes at @records. See records.h for @what. */

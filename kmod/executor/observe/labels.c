@@ -30,6 +30,7 @@ struct observer *observer_new(void)
 		return NULL;
 
 	observer->age_at = KPOOL_FOREVER;
+	INIT_LIST_HEAD(&observer->tallies);
 	while (observer->nr_labels < ARRAY_SIZE(special_names)) {
 		struct kpool_label *label = label_new(special_names[observer->nr_labels], true);
 
@@ -134,10 +135,34 @@ void observer_count(struct executor *ex, const struct sample *sample)
 	}
 }
 
-void tally_flush(struct executor *ex, struct tally *tally)
+static void tally_empty(struct executor *ex, struct tally *tally)
 {
 	while (tally->count)
 		observer_count(ex, &tally->samples[--tally->count]);
+}
+
+/* For a tally that is empty or full, and is about to get a sample. */
+void tally_make_room(struct executor *ex, struct tally *tally)
+{
+	if (!tally->count)
+		list_add(&tally->node, &ex->observer->tallies);
+	tally_empty(ex, tally);
+}
+
+void tally_flush(struct executor *ex, struct tally *tally)
+{
+	if (tally->count)
+		list_del(&tally->node);
+	tally_empty(ex, tally);
+}
+
+/* Costs only as much as has run since the last time, however many workers there are. */
+void tallies_flush(struct executor *ex)
+{
+	struct list_head *tallies = &ex->observer->tallies;
+
+	while (!list_empty(tallies))
+		tally_flush(ex, list_first_entry(tallies, struct tally, node));
 }
 
 int64_t kpool_histogram_bound(unsigned int bucket)

@@ -35,6 +35,7 @@ struct sample {
  */
 struct tally {
 	unsigned int count;
+	struct list_head node; /* on tallies, unless the count is 0 */
 	struct sample samples[16];
 };
 
@@ -43,11 +44,30 @@ struct observer {
 	u8 slots[LABEL_SLOTS]; /* indexes into labels, by hash; 0 is free */
 	unsigned int nr_labels;
 	struct kpool_label *labels[KPOOL_MAX_LABELS]; /* their figures need out.lock */
+	struct list_head tallies; /* needs out.lock */
 
 	/* Protected by both of the executor's locks. */
 	struct incident incidents[KPOOL_NR_EVENT_KINDS]; /* the other kinds never open */
 	s64 age_at; /* when a waiting task could be too old, at the earliest */
+	s64 stuck_at; /* when to look at the runs again */
+	s64 longest_run; /* at the last look */
 	struct kpool_event events[KPOOL_EVENTS_KEPT];
 };
+
+struct executor;
+
+/* labels.c. These need out.lock. */
+void tally_make_room(struct executor *ex, struct tally *tally);
+void tallies_flush(struct executor *ex);
+
+/* These need both locks. */
+void count_blocked(struct executor *ex, int change);
+s64 longest_run(struct executor *ex, s64 now);
+void alert_interrupt(struct executor *ex, s32 tid, s64 ran, const struct kpool_actor *actor);
+
+/* runs.c. These take the locks themselves. */
+int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_t count);
+int exec_interrupt_worker(struct executor *ex, s32 tid, u64 run,
+			  const struct kpool_actor *outsider);
 
 #endif

@@ -5,10 +5,13 @@
 
 #define WORD_SIZE 48
 
-static const struct {
+/* What may follow a number. Each list ends with a NULL name. */
+struct unit {
 	const char *name;
-	s64 ns;
-} units[] = {
+	s64 factor;
+};
+
+static const struct unit time_units[] = {
 	{ "", NSEC_PER_MSEC },
 	{ "ns", 1 },
 	{ "us", NSEC_PER_USEC },
@@ -16,7 +19,14 @@ static const struct {
 	{ "s", NSEC_PER_SEC },
 	{ "min", 60 * (s64)NSEC_PER_SEC },
 	{ "h", 3600 * (s64)NSEC_PER_SEC },
+	{},
 };
+
+static const struct unit count_units[] = {
+	{ "", 1 }, { "k", 1000 }, { "m", 1000000 }, { "g", 1000000000 }, {},
+};
+
+static const struct unit percent_units[] = { { "", 1 }, { "%", 1 }, {} };
 
 /* The odd ones are true. */
 static const char *const flag_words[] = { "0", "1", "no", "yes", "off", "on", "false", "true" };
@@ -81,24 +91,26 @@ static s64 read_digits(const char **text)
 }
 
 /* Rounds up, so that a tiny timeout does not become 0, which turns it off. */
-static s64 fraction_of(s64 unit, const char *digits, const char *end)
+static s64 fraction_of(s64 unit, const char *digits, const char *end, bool *exact)
 {
-	s64 ns = 0;
+	s64 part = 0;
 
-	while (end > digits)
-		ns = div64_s64(ns + (*--end - '0') * unit + 9, 10);
-	return ns;
+	while (end > digits) {
+		s64 tenfold = part + (*--end - '0') * unit;
+
+		part = div64_s64(tenfold + 9, 10);
+		*exact &= part * 10 == tenfold;
+	}
+	return part;
 }
 
-static s64 parse_time(const char *word)
+/* Only a time is rounded: any other number has to come out whole, as 1.5k does. */
+static s64 parse_number(const char *word, const struct unit *unit, bool round_up)
 {
 	const char *fraction = NULL, *fraction_end = NULL;
-	s64 whole;
-	size_t i;
+	s64 whole = read_digits(&word), part;
+	bool exact = true;
 
-	if (!strcmp(word, "forever"))
-		return KPOOL_FOREVER;
-	whole = read_digits(&word);
 	if (whole < 0)
 		return -1;
 	if (*word == '.') {
@@ -110,12 +122,12 @@ static s64 parse_time(const char *word)
 	while (is_space(*word))
 		word++;
 
-	for (i = 0; i < ARRAY_SIZE(units); i++) {
-		if (!strcmp(word, units[i].name))
-			return time_add(scale(whole, units[i].ns),
-					fraction_of(units[i].ns, fraction, fraction_end));
-	}
-	return -1;
+	while (unit->name && strcmp(word, unit->name) != 0)
+		unit++;
+	if (!unit->name)
+		return -1;
+	part = fraction_of(unit->factor, fraction, fraction_end, &exact);
+	return exact || round_up ? time_add(scale(whole, unit->factor), part) : -1;
 }
 
 /* Returns -1 for malformed text. */
@@ -123,36 +135,45 @@ static s64 parse_value(const struct setting *setting, const char *word)
 {
 	s64 value;
 
+	if (setting->may_be_off && !strcmp(word, "off"))
+		return 0;
+
 	switch (setting->type) {
 	case SETTING_TIME:
-		return parse_time(word);
+		return strcmp(word, "forever") ? parse_number(word, time_units, true) :
+						 KPOOL_FOREVER;
 	case SETTING_CHOICE:
 		return find_word(word, setting->choices, setting->max + 1);
 	case SETTING_FLAG:
 		value = find_word(word, flag_words, ARRAY_SIZE(flag_words));
 		return value < 0 ? value : value & 1;
-	default:
-		if (setting->type == SETTING_CAPACITY && !strcmp(word, "unbounded"))
+	case SETTING_PERCENT:
+		return parse_number(word, percent_units, false);
+	case SETTING_CAPACITY:
+		if (!strcmp(word, "unbounded") || !strcmp(word, "inf"))
 			return KPOOL_UNBOUNDED;
-		value = read_digits(&word);
-		return *word ? -1 : value;
+		break;
+	case SETTING_COUNT:
+		break;
 	}
+	return parse_number(word, count_units, false);
 }
 
 /* The text is not quoted back: it may hold anything. */
 static int explain_syntax(const struct setting *setting, struct kpool_error *why)
 {
 	static const char *const syntax[] = {
-		[SETTING_COUNT] = "a whole number",
-		[SETTING_PERCENT] = "a whole number",
-		[SETTING_CAPACITY] = "a whole number or 'unbounded'",
+		[SETTING_COUNT] = "a whole number such as 8 or 100k",
+		[SETTING_PERCENT] = "a whole percentage such as 90%",
+		[SETTING_CAPACITY] = "a whole number such as 64 or 100k, or 'unbounded'",
 		[SETTING_TIME] = "milliseconds, a time such as 500us or 2s, or 'forever'",
 		[SETTING_FLAG] = "0 or 1, no or yes, off or on",
 		[SETTING_CHOICE] = "one of:",
 	};
 	s64 i;
 
-	explain(why, 0, "%s takes %s", setting->name, syntax[setting->type]);
+	explain(why, 0, "%s takes %s%s", setting->name, setting->may_be_off ? "'off' or " : "",
+		syntax[setting->type]);
 	for (i = 0; why && setting->choices && i <= setting->max; i++) {
 		size_t used = strlen(why->text);
 

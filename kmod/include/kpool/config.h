@@ -279,7 +279,9 @@ const char *kpool_key_name_sized(enum kpool_key key, size_t size);
  * @config: Receives the value.
  * @name: The setting's name in sysfs, in any letter case.
  * @text: A number, a word, or a time: milliseconds, or a number with a unit
- *	(ns, us, ms, s, min, h). Letter case and surrounding space are ignored.
+ *	(ns, us, ms, s, min, h). A count may end in k, M or G, which are powers
+ *	of 1,000, and a percentage in %. Where 0 turns a setting off, so does
+ *	"off". Letter case and surrounding space are ignored.
  * @why: Optional. Receives the reason for a failure.
  *
  * Return: The enum kpool_key that was set, -ENOENT for an unknown name,

@@ -124,7 +124,7 @@ enum kpool_event_kind {
 	KPOOL_EVENT_SETTING,
 	/* Since 0.2: */
 	KPOOL_EVENT_STUCK, /* an incident: nanoseconds that the longest run has lasted */
-	KPOOL_EVENT_INTERRUPT, /* an act: the value is the worker's tid */
+	KPOOL_EVENT_INTERRUPT, /* an act: of the tid in value, which had run for old_value ns */
 	KPOOL_EVENT_SHED, /* an incident: tasks shed in this burst */
 	KPOOL_EVENT_LIMIT, /* a decision of adaptive growth: the key is the kpool_limit_reason */
 	KPOOL_NR_EVENT_KINDS,
@@ -158,7 +158,8 @@ struct kpool_event {
 	__u32 queue_capacity;
 	__u64 queued;
 	struct kpool_actor actor;
-	__u64 reserved[2];
+	__u64 completed;
+	__u64 reserved[1];
 };
 
 #endif
