@@ -14,6 +14,7 @@
 #include "basics.h"
 #include "list.h"
 #include "sanitizer.h"
+#include "trace.h"
 
 #define PORT_ENGINE KPOOL_ENGINE_EMBEDDED
 #define PORT_MAX_NESTING 128
@@ -24,14 +25,6 @@
 #define mem_free(memory) free(memory)
 #define cond_resched() ((void)0)
 #define need_resched() false
-
-#define trace_kpool_submit(...) ((void)0)
-#define trace_kpool_start(...) ((void)0)
-#define trace_kpool_end(...) ((void)0)
-#define trace_kpool_reject(...) ((void)0)
-#define trace_kpool_worker(...) ((void)0)
-#define trace_kpool_state(...) ((void)0)
-#define trace_kpool_alert(...) ((void)0)
 
 /* clock.c, which tests replace to control time. */
 s64 clock_now(void);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The module's tracepoints as USDT probes of the provider "kpool", with the same arguments.
+ * Each is one no-op instruction until a tracer attaches.
+ */
+#ifndef KPOOL_PORT_TRACE_H
+#define KPOOL_PORT_TRACE_H
+
+#include <sys/sdt.h>
+
+#define trace_task(probe, pool, task, value) STAP_PROBE3(kpool, probe, pool, task, (int)(value))
+
+#define trace_kpool_submit(pool, task, priority) trace_task(submit, pool, task, priority)
+#define trace_kpool_start(pool, task, label) trace_task(start, pool, task, label)
+#define trace_kpool_end(pool, task, result) trace_task(end, pool, task, result)
+#define trace_kpool_reject(pool, task, policy) trace_task(reject, pool, task, policy)
+#define trace_kpool_worker(pool, started, workers) \
+	STAP_PROBE3(kpool, worker, pool, (int)(started), workers)
+#define trace_kpool_state(pool, entered) STAP_PROBE2(kpool, state, pool, (int)(entered))
+#define trace_kpool_alert(pool, event) STAP_PROBE2(kpool, alert, pool, event)
+
+#endif
