@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 comma := ,
+$(O)/selftests/pool/context: LIBS += -lm
 $(O)/selftests/pool/faults: LIBS += -Wl,--wrap=pthread_create
 $(O)/selftests/pool/scarcity: LIBS += \
 	$(patsubst %,-Wl$(comma)--wrap=%,malloc calloc aligned_alloc reallocarray pthread_create)

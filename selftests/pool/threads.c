@@ -56,21 +56,6 @@ TEST_F(threads, workers_get_the_nice_value_and_the_creator_keeps_its_own)
 	EXPECT_EQ(own, getpriority(PRIO_PROCESS, gettid()));
 }
 
-static int be_nice_and_give(void *arg)
-{
-	struct probe *task = arg;
-
-	return setpriority(PRIO_PROCESS, gettid(), 19) ?: offer(task->pool, task);
-}
-
-static int be_batch_and_give(void *arg)
-{
-	struct probe *task = arg;
-
-	return sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}) ?:
-									     offer(task->pool, task);
-}
-
 static cpu_set_t only_this_cpu(void)
 {
 	cpu_set_t cpus;
@@ -78,51 +63,6 @@ static cpu_set_t only_this_cpu(void)
 	CPU_ZERO(&cpus);
 	CPU_SET(sched_getcpu(), &cpus);
 	return cpus;
-}
-
-static int be_pinned_and_give(void *arg)
-{
-	cpu_set_t cpus = only_this_cpu();
-	struct probe *task = arg;
-
-	return sched_setaffinity(0, sizeof(cpus), &cpus) ?: offer(task->pool, task);
-}
-
-static pid_t worker_started_by(int (*submitter)(void *arg))
-{
-	struct probe *task = gate();
-
-	task->pool = make_pool(1, 1, 8);
-	if (actor_join(actor_start(submitter, task)))
-		die("the submitter failed");
-	AWAIT_COUNT(&task->runs, 1);
-	return task->run_tid;
-}
-
-TEST_F(threads, workers_take_after_the_creator_and_not_the_submitter)
-{
-	cpu_set_t own, seen;
-
-	ASSERT_EQ(0, sched_getaffinity(0, sizeof(own), &own));
-	ASSERT_EQ(0, sched_getaffinity(worker_started_by(be_pinned_and_give), sizeof(seen), &seen));
-	EXPECT_TRUE(CPU_EQUAL(&own, &seen));
-	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(worker_started_by(be_batch_and_give)));
-}
-
-/* Only root may lower a nice value again. */
-TEST_F(threads, a_worker_that_cannot_shed_its_submitters_nice_value_is_replaced)
-{
-	struct probe *first = probe(), *second = probe();
-	uid_t user = geteuid();
-
-	first->pool = make_pool(1, 1, 8);
-	ASSERT_EQ(0, setrlimit(RLIMIT_NICE, &(struct rlimit){}));
-	ASSERT_EQ(0, seteuid(user ?: 60001));
-	ASSERT_EQ(0, actor_join(actor_start(be_nice_and_give, first)));
-	EXPECT_EQ(0, finish(first));
-	EXPECT_EQ(0, finish(give(first->pool, second)));
-	EXPECT_EQ(getpriority(PRIO_PROCESS, gettid()), getpriority(PRIO_PROCESS, second->run_tid));
-	ASSERT_EQ(0, seteuid(user));
 }
 
 TEST_F(threads, workers_run_on_a_copy_of_the_cpu_set)

@@ -113,7 +113,7 @@ int signals_init(struct host *host, const struct kpool_config *config, struct kp
 	else
 		pthread_sigmask(SIG_BLOCK, NULL, &signals->creators);
 	default_mask(&signals->helpers, &signals->creators);
-	signals->workers = signals->helpers;
+	signals->workers = *(const sigset_t *)(config->signal_mask ?: &signals->helpers);
 	if (!config->interrupt_signal)
 		return 0;
 

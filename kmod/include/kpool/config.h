@@ -95,7 +95,8 @@ struct kpool_bound {
  * @nice: Of the workers.
  * @interrupt_signal: Programs: if not 0, an interrupt also sends this signal,
  *	so that a blocked system call returns EINTR. SIGURG is a good choice.
- * @stack_size: Programs: of each worker, or 0 for the system's default.
+ * @stack_size: Programs: of each worker, or 0 for the system's default. Large
+ *	thread-locals get room on top of it.
  * @cpus: Optional. Where workers run: a cpu_set_t, or in a module a cpumask. Copied.
  * @cpus_size: Programs: the bytes in @cpus.
  * @outside_interrupt: Operators may interrupt one running task.
@@ -104,6 +105,8 @@ struct kpool_bound {
  *	with -ESTALE, so that the rest are answered quickly.
  * @fair: Tenants, or labels, share the workers' time and the queue's room equally.
  *	In a full queue, a task of the one that has the most makes way for another's.
+ * @signal_mask: Programs: optional. The sigset_t that workers block, less the interrupt
+ *	signal. Copied. By default they block all but faults, SIGPROF and SIGVTALRM.
  * @alert_stuck_ns: Alert when a task has run this long. 0: never.
  *
  * The members that have a key, in enum kpool_key, can change at any time.
@@ -157,6 +160,7 @@ struct kpool_config {
 	bool freezable;
 	bool shed;
 	bool fair;
+	const void *signal_mask;
 	int64_t alert_stuck_ns;
 };
 
@@ -208,6 +212,7 @@ struct kpool_config {
 	KPOOL_MEMBER(freezable, false), \
 	KPOOL_MEMBER(shed, false), \
 	KPOOL_MEMBER(fair, false), \
+	KPOOL_MEMBER(signal_mask, NULL), \
 	KPOOL_MEMBER(alert_stuck_ns, 60000000000LL), \
 }
 /* clang-format on */
