@@ -82,6 +82,7 @@ static int read_plan(struct kpool_ioc_bind *arg, struct pool_plan *plan, struct 
 
 	given.name = arg->name[0] ? arg->name : NULL;
 	given.workers = arg->workers;
+	given.locked = KPOOL_FIELD(REJECT);
 	err = config_from_values(&given, &arg->settings, &arg->why);
 	if (!err)
 		err = read_placement(arg, &given, cpus, &arg->why);

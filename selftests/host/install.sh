@@ -74,6 +74,40 @@ the_abi_check_sees_a_struct_change_its_size() {
 	expect_match 'type size changed from 64' "$(<out)"
 }
 
+facts() {
+	awk -f "$KPOOL_TOP/selftests/released/facts.awk" "$@" | sort -u
+}
+
+# lost_facts LIBRARY [SED_SCRIPT]: what the release promised, and the edited interface does not.
+lost_facts() {
+	in_tree "build/$1.abi" build/released/fixtures.a
+	facts "$KPOOL_TOP/build/released/source/ulib/abi/$1.abi" >promised
+	sed -E "${2-}" "$KPOOL_TOP/build/$1.abi" | facts | comm -23 promised -
+}
+
+the_released_abi_is_only_added_to() {
+	lost_facts libkpool >lost
+	lost_facts libkpool-ops >>lost
+	expect_eq '' "$(<lost)"
+}
+
+that_check_sees_each_kind_of_break() {
+	expect_match '^size kpool_task ' "$(lost_facts libkpool "/'kpool_task' size/s/bits='/&1/")"
+	expect_match '^member kpool_config.spin_ns ' "$(lost_facts libkpool "s/'spin_ns'/'poll_ns'/")"
+	expect_match '^enumerator KPOOL_EVENT_STOP 5' \
+		"$(lost_facts libkpool "s/('KPOOL_EVENT_STOP' value=)'5'/\1'6'/")"
+	expect_match '^symbol kpool_call KPOOL_0.1' \
+		"$(lost_facts libkpool "/symbol name='kpool_call'/s/0\.1/0.2/")"
+	expect_match '^call kpool_sleep int64_t int' \
+		"$(lost_facts libkpool "/decl name='kpool_sleep'/{n;d}")"
+}
+
+a_new_call_is_not_in_a_released_version() {
+	in_tree build/libkpool.abi build/libkpool-ops.abi build/released/fixtures.a
+	expect_eq "$(facts "$KPOOL_TOP"/build/released/source/ulib/abi/*.abi | grep '^symbol ')" \
+		"$(facts "$KPOOL_TOP"/build/libkpool{,-ops}.abi | grep '^symbol .* KPOOL_0\.1$')"
+}
+
 every_call_has_a_manual_page_that_formats_cleanly() {
 	local name
 
@@ -124,6 +158,8 @@ tap_run a_program_builds_with_pkg_config_shared_and_static \
 	operations_link_through_their_own_package \
 	the_libraries_export_the_documented_calls_and_nothing_else \
 	the_abi_is_the_recorded_one the_abi_check_sees_a_struct_change_its_size \
+	the_released_abi_is_only_added_to that_check_sees_each_kind_of_break \
+	a_new_call_is_not_in_a_released_version \
 	every_call_has_a_manual_page_that_formats_cleanly \
 	bash_completes_commands_options_pools_and_keys \
 	uninstall_removes_what_install_staged_and_nothing_else

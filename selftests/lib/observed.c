@@ -15,6 +15,7 @@ struct kpool_config named(unsigned int core, unsigned int max, unsigned int queu
 	config.name = "observed";
 	config.alert_fill = 0;
 	config.alert_age_ns = 0;
+	config.alert_stuck_ns = 0;
 	config.alert_rejections = 0;
 	config.alert_timeouts = 0;
 	config.alert_calm_ns = HOUR;

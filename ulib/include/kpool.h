@@ -28,6 +28,8 @@ struct kpool_spinlock {
 	int word;
 };
 
+#define KPOOL_DEFAULT_LOCKED KPOOL_FIELD(REJECT)
+
 #include <kpool/task.h>
 #include <kpool/config.h>
 #include <kpool/pool.h>

@@ -125,7 +125,13 @@ static int get_unsized(struct kpool *pool, enum kpool_record kind, u64 index, vo
 
 int kpool_get_stats(struct kpool *pool, struct kpool_stats *stats)
 {
-	return get_unsized(pool, KPOOL_RECORD_STATS, 0, stats);
+	const size_t reserve = offsetof(struct kpool_stats, blocked_submitters);
+	int err = get_unsized(pool, KPOOL_RECORD_STATS, 0, stats);
+
+	/* To such a caller, the later figures are a reserve that holds zeros. */
+	if (!err)
+		record_copy(stats, record_size(KPOOL_RECORD_STATS), stats, reserve);
+	return err;
 }
 PORT_EXPORT(kpool_get_stats);
 

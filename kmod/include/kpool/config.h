@@ -83,7 +83,8 @@ struct kpool_bound {
  * @spin_ns: One idle worker polls for a task this long, at most 1 ms, before it
  *	sleeps. It trades a CPU for the time that a wake-up takes.
  * @locked: The KPOOL_FIELD()s that nobody outside may change. By default the
- *	rejection policy, since it decides what the creator's calls mean.
+ *	rejection policy, since it decides what the creator's calls mean. In a
+ *	module also whatever drops or interrupts tasks.
  * @bounds: Optional. Limits on what others may set. Copied.
  * @nr_bounds: Of @bounds.
  * @no_outside_stop: Nobody outside may shut the pool down.
@@ -195,7 +196,7 @@ struct kpool_config {
 	KPOOL_MEMBER(alert_age_ns, 5000000000LL), \
 	KPOOL_MEMBER(alert_calm_ns, 5000000000LL), \
 	KPOOL_MEMBER(spin_ns, 0), \
-	KPOOL_MEMBER(locked, KPOOL_FIELD(REJECT)), \
+	KPOOL_MEMBER(locked, KPOOL_DEFAULT_LOCKED), \
 	KPOOL_MEMBER(bounds, NULL), \
 	KPOOL_MEMBER(nr_bounds, 0), \
 	KPOOL_MEMBER(no_outside_stop, false), \

@@ -22,6 +22,12 @@ struct kpool_spinlock {
 	unsigned long flags;
 };
 
+/* As with a workqueue, nobody outside can have a driver's tasks dropped or interrupted. */
+#define KPOOL_DEFAULT_LOCKED                                                           \
+	(KPOOL_FIELD(REJECT) | KPOOL_FIELD(QUEUE_TIMEOUT) | KPOOL_FIELD(RUN_TIMEOUT) | \
+	 KPOOL_FIELD(DELAYED_AFTER_SHUTDOWN) | KPOOL_FIELD(PERIODIC_AFTER_SHUTDOWN) |  \
+	 KPOOL_FIELD(SHED) | KPOOL_FIELD(FAIR))
+
 #include <kpool/task.h>
 #include <kpool/config.h>
 #include <kpool/pool.h>
