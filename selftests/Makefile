@@ -24,4 +24,4 @@ RUN_TESTS = ./run $(OUTPUT) $(TESTS)
 .PHONY: programs
 all: programs
 programs:
-	@$(MAKE) -s -C .. O=$(O) all selftests $(if $(SANITIZE)$(TESTS),$(filter released,$(subst /, ,$(TESTS))),released)
+	@$(MAKE) -s -C .. O=$(O) all selftests $(findstring released,$(or $(TESTS),released))

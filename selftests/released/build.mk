@@ -6,7 +6,8 @@ RELEASE := 41691f1762646a400dc7dc4780d77d8616723a70
 released := $(O)/released
 released-programs := $(addprefix $(released)/, \
 	$(shell awk '/^[a-z]/ { print $$1 }' selftests/released/programs))
-released-cc = $(CC) -std=gnu11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -isystem $(KSELFTEST) \
+released-cc = $(CC) -std=gnu11 $(KPOOL_LDFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-isystem $(KSELFTEST) \
 	-I$(abspath $(released))/source/ulib/include -I$(abspath $(released))/source/selftests/lib
 
 .PHONY: released
