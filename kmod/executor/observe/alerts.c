@@ -215,7 +215,7 @@ s64 alerts_reconcile(struct executor *ex)
 	watch_counter(ex, KPOOL_EVENT_REJECTIONS, ex->nr_overloads, config->alert_rejections, now);
 	watch_counter(ex, KPOOL_EVENT_TIMEOUTS, ex->stats.expired + ex->stats.overran,
 		      config->alert_timeouts, now);
-	watch_counter(ex, KPOOL_EVENT_SHED, ex->stats.shed, 1, now);
+	watch_counter(ex, KPOOL_EVENT_SHED, ex->stats.tasks_shed, 1, now);
 
 	next = min(ex->observer->age_at, ex->observer->stuck_at);
 	for (kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {

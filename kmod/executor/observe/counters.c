@@ -33,7 +33,7 @@ static const struct kpool_counter counters[] = {
 	OUTCOME(removed, "Tasks that their owner took back."),
 	TOTAL(rejected, "tasks_rejected",
 	      "Submits that were refused, ran on the caller or caused a discard."),
-	TOTAL(shed, "tasks_shed", "Discarded tasks that were stale under overload."),
+	TOTAL(tasks_shed, "tasks_shed", "Discarded tasks that were stale under overload."),
 	TOTAL(blocked_submits, "submits_blocked", "Submits that had to wait for room."),
 	TIME(blocked, "submits_blocked", "Time that submits have waited for room."),
 	TOTAL(overran, "tasks_overran", "Tasks interrupted at their run timeout."),

@@ -68,7 +68,7 @@ struct kpool_stats {
 	__u64 ending; /* have ended unrun, and their done has yet to be called */
 	__s64 longest_run_ns; /* of the running tasks, where tasks are timed */
 	__s64 stale_ns; /* 0, or the age of these figures: the program did not answer */
-	__u64 shed; /* those of the discarded tasks that were stale under overload */
+	__u64 tasks_shed; /* those of the discarded tasks that were stale under overload */
 	__u32 limit; /* workers that may be busy now */
 	__u32 limit_reason; /* enum kpool_limit_reason */
 	__u64 reserved[8];
