@@ -180,29 +180,29 @@ static void filter_call(int number, unsigned int action)
 		die("no seccomp: %m");
 }
 
-static int call_getppid(struct probe *task)
+static int call_getsid(struct probe *task)
 {
-	return syscall(SYS_getppid) < 0 ? -errno : 0;
+	return syscall(SYS_getsid, 0) < 0 ? -errno : 0;
 }
 
 static int filter_and_offer(void *arg)
 {
 	struct probe *task = arg;
 
-	filter_call(SYS_getppid, SECCOMP_RET_ERRNO | EDOM);
+	filter_call(SYS_getsid, SECCOMP_RET_ERRNO | EDOM);
 	return offer(task->pool, task);
 }
 
 TEST_F(context, seccomp_filters_come_from_the_creator_alone)
 {
-	struct probe *task = doing(call_getppid, NULL);
+	struct probe *task = doing(call_getsid, NULL);
 
 	task->pool = make_pool(1, 1, 8);
 	ASSERT_EQ(0, actor_join(actor_start(filter_and_offer, task)));
 	EXPECT_EQ(0, finish(task));
 
-	filter_call(SYS_getppid, SECCOMP_RET_ERRNO | EDOM);
-	EXPECT_EQ(-EDOM, finish(give(make_pool(1, 1, 8), doing(call_getppid, NULL))));
+	filter_call(SYS_getsid, SECCOMP_RET_ERRNO | EDOM);
+	EXPECT_EQ(-EDOM, finish(give(make_pool(1, 1, 8), doing(call_getsid, NULL))));
 }
 
 /* Those of systemd's @resources that concern a thread, and the calls that read the same. */

@@ -42,7 +42,8 @@ TEST_F(threads, workers_get_the_stack_size)
 	/* The smaller comes first, or the C library would reuse the larger stack for it. */
 	for (int kib = 2 << 10; kib <= 32 << 10; kib *= 16) {
 		config.stack_size = (size_t)kib << 10;
-		EXPECT_EQ(kib, finish(give(create(&config), doing(stack_kib, NULL))));
+		/* In whole MiB, since a sanitizer's thread-locals come on top. */
+		EXPECT_EQ(kib >> 10, finish(give(create(&config), doing(stack_kib, NULL))) >> 10);
 	}
 }
 
