@@ -66,6 +66,15 @@ a_file_reads_as_people_mean_it() {
 	means_the_same '[t-web]\nmax_size=8\nmax_size=8\n[t-web]\nkeep_alive_ms=2s\n'
 }
 
+values_read_as_people_type_them() {
+	subject t-web
+	write '[t-web]\nqueue_capacity = 100k\nalert_fill = 90%%\nalert_age_ms = off\n'
+	expect_status 0 kpoolctl apply pools.ini
+	expect_eq "$pool: queue_capacity 4096 -> 100000
+$pool: alert_fill 80 -> 90
+$pool: alert_age_ms 5000 -> 0" "$(<out)"
+}
+
 long_names_are_told_apart() {
 	local stem=t-${RANDOM}aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
 
@@ -196,7 +205,7 @@ $pool: max_size 2 -> 8" "$(<out)"
 }
 
 tap_run later_sections_override_earlier_ones a_dry_run_only_shows_the_difference \
-	a_file_reads_as_people_mean_it long_names_are_told_apart \
+	a_file_reads_as_people_mean_it values_read_as_people_type_them long_names_are_told_apart \
 	a_mistake_is_named_and_nothing_changes every_mistake_is_reported \
 	a_default_section_points_to_the_star a_removed_line_gives_the_setting_back \
 	a_directory_is_read_in_the_order_of_its_names a_file_of_format_version_1_has_the_same_values \

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# kpoolctl doctor names each cause, and the command that it prints cures it.
+# kpoolctl doctor names each cause, and the command that it prints cures it. See incidents.sh too.
 # shellcheck disable=SC2317 # the cases are called by name
 # shellcheck source=selftests/lib/operator.sh
 . "$(dirname "$0")/../lib/operator.sh"
@@ -25,38 +25,47 @@ take_the_cure() {
 	"${cure[@]}"
 }
 
-a_healthy_pool_gets_silence() {
-	busy -r 1 queue_capacity=unbounded core_size=4 max_size=4
-	wait_until holds '.completed > 4'
-	is_silent
+long_tasks_with_nothing_behind_them_get_silence() {
 	stuck 2
 	is_silent
 }
 
-the_pool_that_is_too_small() {
-	launch "$KPOOL_BUILD/examples/incidents" --hold too-small
-	wait_until finds 'too small.* rejected'
-	has_line "$pool: Workers are blocked, not busy.*'backend'.*"
-	take_the_cure
-	wait_until holds '.accepted == 16 and .active >= 12'
+tasks_that_never_end_get_no_more_workers() {
+	stuck 4
+	finds 'stuck, or slower than that'
+	has_line '  No setting can cure this.*'
+}
+
+# Nobody ran doctor before the change, so only the pool's events can tell.
+a_harmful_change_by_hand_is_found_and_undone() {
+	incident t-db thrash 40 50
+	wait_until holds '.completed > 20'
+	kpoolctl set t-db core_size=8 max_size=8
+	wait_until finds 'made it worse'
+	expect_status 1 kpoolctl doctor --json t-db
+	expect_eq "[\"$pool\",\"go_back\",\"kpoolctl set $pool core_size=2 max_size=2\"]" \
+		"$(jq -c '.findings[] | [.pool, .cause, .cure]' out)"
+	jq -r '.findings[0] | .cure, .undo' out | bash -e
+	holds '.core_size == 8 and .max_size == 8'
+	jq -r '.findings[0].options[0].command' out | bash -e
+	holds '.growth == "adaptive"'
+}
+
+a_label_that_is_crowded_out_is_offered_fairness() {
+	incident t-web mixed 2000 0 queue_capacity=unbounded
+	wait_until offers_fairness
+	has_line "$pool: 'job' crowds out 'ping'.*"
+}
+
+offers_fairness() {
+	kpoolctl doctor --for 500ms t-web >out && grep -qx "    kpoolctl set $pool fair=1" out
 }
 
 the_maximum_behind_a_long_queue() {
 	launch "$KPOOL_BUILD/examples/incidents" --hold long-queue
 	wait_until finds 'max_size 16 is unreachable behind this queue'
-	has_line "$pool: Workers are blocked, not busy.*"
 	take_the_cure
 	wait_until holds '.completed == 14'
-	is_silent
-}
-
-# 20 tasks a second of 200 ms each keep 4 workers busy.
-the_size_follows_from_rate_and_run_time() {
-	busy queue_capacity=unbounded
-	wait_until finds 'arrive each second and run for .* calls for [0-9]+ workers; it has 2'
-	take_the_cure
-	holds '.core_size > 4'
-	wait_until holds '.queued == 0'
 }
 
 bursts_get_a_longer_queue() {
@@ -76,27 +85,19 @@ a_long_task_is_named_and_interrupted() {
 }
 
 a_cure_stays_within_bounds_and_locks() {
-	stuck 12 -m 5
-	wait_until finds 'blocked, not busy'
-	has_line '  Its creator keeps max_size within 1\.\.5\.'
+	busy -m 3 -e 25 queue_capacity=8
+	wait_until finds 'too small'
+	has_line "$pool: Its creator keeps max_size within 1\.\.3\."
 	take_the_cure
-	wait_until holds '.active == 5'
+	wait_until holds '.active == 3'
 
 	stuck 12 -k max_size=8
 	wait_until finds 'unreachable'
-	has_line '  Its creator has locked growth\.'
+	has_line "$pool: Its creator has locked growth\."
 	has_line '  No setting can cure this.*'
 }
 
-a_stopped_program_is_continued() {
-	KPOOL_ENGINE=embedded busy -b 0
-	stop_program
-	finds 'not answering, because it is stopped'
-	take_the_cure
-	is_silent
-}
-
-tap_run a_healthy_pool_gets_silence the_pool_that_is_too_small the_maximum_behind_a_long_queue \
-	the_size_follows_from_rate_and_run_time bursts_get_a_longer_queue \
-	a_long_task_is_named_and_interrupted a_cure_stays_within_bounds_and_locks \
-	a_stopped_program_is_continued
+tap_run long_tasks_with_nothing_behind_them_get_silence tasks_that_never_end_get_no_more_workers \
+	a_harmful_change_by_hand_is_found_and_undone a_label_that_is_crowded_out_is_offered_fairness \
+	the_maximum_behind_a_long_queue bursts_get_a_longer_queue a_long_task_is_named_and_interrupted \
+	a_cure_stays_within_bounds_and_locks

@@ -12,13 +12,23 @@ list_and_show_describe_a_saturated_pool() {
 	expect_status 1 kpoolctl show "b*${pool: -1}"
 	expect_status 0 kpoolctl show "b*@*${pool: -1}"
 	has_line 'rejected +1'
+	has_line 'limit +2: max_size allows no more'
 	has_line 'max_size +2 +2 +1\.\.8'
 	has_line 'reject +abort +abort +locked'
-	has_line '[0-9]+ +(blocked|running) +[0-9.]+[a-z]+ +query'
+	has_line '[0-9]+ +(blocked|running) +[0-9.]+[a-z]+ +(query|failing_upload) +[^ ]+ +query'
 	holds ".pid == $pid and .load == 1 and .fill == 1 and .oldest_wait_ns > 0 and
 		.alerts[0] == \"fill\" and .creator.max_size.most == 8 and .creator.reject.locked and
 		[.workers[].label] == [\"query\", \"query\"] and
 		(.cgroup // \"\") == \"$(sed -n 's/^0:://p' /proc/self/cgroup)\""
+}
+
+list_sorts() {
+	stuck 3 -n s-b
+	stuck 9 -n s-c
+	stuck 1 -n s-a
+	expect_eq 's-a s-b s-c' "$(kpoolctl list 's-*' | grep -o '^s-.' | xargs)"
+	expect_eq 's-c s-b s-a' "$(kpoolctl list --sort queue 's-*' | grep -o '^s-.' | xargs)"
+	expect_eq 's-b s-c s-a' "$(kpoolctl list --sort longest 's-*' | grep -o '^s-.' | xargs)"
 }
 
 labels_have_counts_errors_and_percentiles() {
@@ -137,7 +147,7 @@ watch_follows_pools_old_and_new() {
 	old=$pool
 	kpoolctl watch 'busy*' >text &
 	kpoolctl watch --json 'busy*' >json &
-	wait_until grep -q "$old: recovered; rejections" text
+	wait_until grep -q "$old: recovered after 1 rejection" text
 	has_line "[0-9-]+T[0-9:.+-]+ $old: queue fill is 100% .*4 of 4 queued" text
 
 	busy -b 0 -i 1 -n busy2
@@ -152,7 +162,8 @@ watch_follows_pools_old_and_new() {
 	expect_eq 1 "$(grep -c "$old: queue fill" text)"
 }
 
-tap_run list_and_show_describe_a_saturated_pool labels_have_counts_errors_and_percentiles \
+tap_run list_and_show_describe_a_saturated_pool list_sorts \
+	labels_have_counts_errors_and_percentiles \
 	names_and_labels_stay_text set_obeys_the_creator_and_reset_undoes_it \
 	shutdown_works_unless_the_creator_forbids_it a_stopped_program_is_waited_for_once \
 	pools_may_outnumber_descriptors a_pool_that_vanishes_is_no_error \

@@ -37,8 +37,8 @@ the_saturated_pool_is_found_resized_and_drains() {
 	await 4 '^  idle@[^ ]+ +·{8} +0/2 +0/16 .*▁$'
 	press Enter
 	await 3 '^queue █.* 1[0-9]/16 .*█'
-	await 7,8 '^upload +[0-9]+ +[1-9]'
-	await 9,12 '^[0-9]+ +(blocked|running) .* query$'
+	await 8,9 '^upload +[0-9]+ +[1-9]'
+	await 10,13 '^[0-9]+ +(blocked|running) +[^ ]+ query .* query$'
 
 	press s Enter 99 Enter
 	await 23 'Refused: max_size 99 is above the 32'
@@ -73,18 +73,46 @@ it_fits_any_size_in_ascii() {
 	await 3 '^. web@'
 	terminal resize-window -x 80 -y 24
 	press Enter
-	await 7 '^a"b\\x0a\\x1b\[2J'
+	await 8 '^a"b\\x0a\\x1b\[2J'
 	await 24 '^Up/Down scroll'
 	is_plain_ascii screen
 }
 
+pools_are_told_apart_sorted_and_filtered() {
+	local stem=ingest-of-the-orders-from-western-europe-shard
+
+	stuck 1 -n "$stem-1"
+	stuck 5 -n "$stem-2" alert_age_ms=0
+	stuck 1 -n web alert_stuck_ms=1
+	open_top C
+	await 3 '^! web@[^ ]+ +stuck '
+	await 4 '^  ingest-?~.*shard-1@'
+	await 5 '^  ingest-?~.*shard-2@'
+	press o o o
+	await 1 'by queue$'
+	await 3 'shard-2@.* 3/64 '
+	press / D-1 Enter
+	await 1 "1 pool, .*'D-1' hides 2"
+	await 3 'shard-1@'
+	press Enter
+	await 1 "^$stem-1@"
+	press Escape
+	await 24 'filter'
+	press / Escape
+	await 1 '3 pools'
+
+	terminal new-window "'$KPOOL_BUILD/kpoolctl' list 'web@*' && sleep 600"
+	await 1 '^NAME +STATE .* ALERTS +LONGEST'
+	await 2 '^web@.* stuck +[0-9.]+[a-z]+'
+}
+
 a_stopped_program_is_shown_as_such() {
-	KPOOL_ENGINE=embedded busy -n web -b 0
+	busy -n web -b 0
 	stop_program
 	open_top C
-	await 3 "$pool +not answering"
+	await 3 "^! $pool +(not answering|stale +0/2)"
 	kill -CONT "$pid"
-	await 3 "$pool .* 0/2"
+	await 3 "^  $pool +\.{8} +0/2"
 }
 
 it_needs_a_terminal() {
@@ -93,4 +121,4 @@ it_needs_a_terminal() {
 }
 
 tap_run the_saturated_pool_is_found_resized_and_drains it_fits_any_size_in_ascii \
-	a_stopped_program_is_shown_as_such it_needs_a_terminal
+	pools_are_told_apart_sorted_and_filtered a_stopped_program_is_shown_as_such it_needs_a_terminal

@@ -15,11 +15,13 @@ refused() {
 every_command_has_help_with_examples() {
 	local command
 
-	for command in hash list show set reset shutdown watch top doctor; do
+	for command in list top show doctor stack watch set reset apply interrupt shutdown metrics \
+		serve hash; do
 		expect_match "  $command +[A-Z]" "$(kpoolctl --help)"
 		expect_status 0 kpoolctl "$command" --help
 		expect_match "^usage: kpoolctl $command .*Examples:.  kpoolctl $command" "$(<out)"
 	done
+	expect_eq list "$(kpoolctl --help | awk '/^  / { print $1; exit }')"
 	expect_match '^kpoolctl [0-9]+\.[0-9]+\.[0-9]+$' "$(kpoolctl --version)"
 }
 
@@ -32,6 +34,8 @@ mistakes_in_the_command_line_are_named() {
 	refused "the pool's name is missing" show
 	refused "unexpected argument 'two'" shutdown one two
 	refused "--for needs a time .*, not 'soon'" doctor --for soon
+	refused "--sort takes alerts, .*, not 'size'" list --sort size
+	refused "'12:x' is not a worker's thread id" interrupt web 12:x
 }
 
 bad_pool_options_are_named() {

@@ -37,6 +37,11 @@ busy() {
 	launch "$KPOOL_BUILD/examples/busy" "$@"
 }
 
+# incident ARGUMENT...: see subject/incident.c.
+incident() {
+	launch "$KPOOL_BUILD/selftests/subject/incident" "$@"
+}
+
 # stuck COUNT ARGUMENT...: a pool that gets that many tasks, which do not end.
 stuck() {
 	busy -e $HOUR -r $HOUR -b "$@"

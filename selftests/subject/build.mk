@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-selftests: $(O)/selftests/subject/subject
-$(O)/selftests/subject/subject: $(O)/obj/selftests/subject/subject.o $(KPOOL_LIBS)
+subjects := $(O)/selftests/subject/subject $(O)/selftests/subject/incident
+
+selftests: $(subjects)
+$(subjects): $(O)/%: $(O)/obj/%.o $(KPOOL_LIBS)
 	$(link)

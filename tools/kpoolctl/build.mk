@@ -7,7 +7,8 @@ $(kpoolctl-objs): KPOOL_CPPFLAGS += $(kpoolctl-cppflags)
 LINT_CPPFLAGS += $(kpoolctl-cppflags)
 
 all: $(O)/kpoolctl
-$(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo -linih -lmicrohttpd
+$(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo -linih -lmicrohttpd -lz \
+	-ldw -l:libstdc++.so.6
 $(O)/kpoolctl: $(kpoolctl-objs) $(KPOOL_LIBS)
 	$(link)
 

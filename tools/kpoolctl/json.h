@@ -18,13 +18,14 @@ static inline void json_append(json_t *array, json_t *value)
 	must(json_array_append_new(array, value) ? NULL : array);
 }
 
-/* Every count of a snapshot, under their names in struct kpool_stats. */
-json_t *counts_json(const struct kpool_stats *stats);
+/* NULL gives null. JSON cannot hold bytes that are not UTF-8, so those read as in the tables. */
+json_t *text_json(const char *text);
 json_t *event_json(const char *pool, const char *time, const struct kpool_event *event);
 
 /* Prints {"pools": [...]}, without those that have gone. @details adds what only show tells. */
 void print_pools_json(const struct view *views, size_t count, bool details);
-/* Prints one line, and frees @json. */
+/* These free @json. The first indents it, and the second prints one line. */
+void print_json(json_t *json);
 void print_json_line(json_t *json);
 
 #endif

@@ -10,6 +10,8 @@
 #include <kpool.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+/* For qsort(): -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define __printf(string, first) __attribute((format(printf, string, first)))
 
 #define EXIT_USAGE 2
@@ -25,12 +27,15 @@ struct command {
 extern const struct command hash_command, list_command, show_command, set_command, shutdown_command;
 extern const struct command reset_command, watch_command, top_command, doctor_command;
 extern const struct command apply_command, metrics_command, serve_command;
+extern const struct command stack_command;
 
 /* Every command's options include this one. */
 #define HELP_OPTION "help", no_argument, NULL, 'h'
 
 /* As getopt_long(), but --help and mistakes end the program. */
 int next_option(int argc, char **argv, const struct option *options);
+/* Reads the options of a command that has only --help. */
+void no_options(int argc, char **argv);
 /* Reads the options of a command whose only one is --json. */
 bool json_option(int argc, char **argv);
 /* Reads the value of an option as a setting's time is read, or ends the program. */

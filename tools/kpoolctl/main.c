@@ -15,9 +15,13 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&list_command,	&top_command,	&show_command,	&doctor_command,   &watch_command,
-	&set_command,	&reset_command, &apply_command, &shutdown_command, &metrics_command,
-	&serve_command, &hash_command,	NULL,
+	&list_command,	  &top_command,
+	&show_command,	  &doctor_command,
+	&stack_command,	  &watch_command,
+	&set_command,	  &reset_command,
+	&apply_command,	  &shutdown_command,
+	&metrics_command, &serve_command,
+	&hash_command,	  NULL,
 };
 
 static const struct command *current;
@@ -37,7 +41,7 @@ static void print_overview(void)
 	     "\n"
 	     "Shows, diagnoses and retunes this machine's thread pools while they run.\n");
 	for (size_t i = 0; commands[i]; i++)
-		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-11s%s\n", commands[i]->name, commands[i]->summary);
 	puts("\n"
 	     "Examples:\n"
 	     "  kpoolctl list\n"
@@ -87,6 +91,13 @@ int next_option(int argc, char **argv, const struct option *options)
 	if (optind > before && !strncmp(argv[optind - 1], "--", 2))
 		usage_error("unknown option '%s'", argv[optind - 1]);
 	usage_error("unknown option '-%c'", optopt);
+}
+
+void no_options(int argc, char **argv)
+{
+	static const struct option options[] = { { HELP_OPTION }, {} };
+
+	next_option(argc, argv, options);
 }
 
 bool json_option(int argc, char **argv)

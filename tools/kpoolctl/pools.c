@@ -90,6 +90,16 @@ static void keep_matches(struct pool_names *names, const char *pattern)
 	names->count = kept;
 }
 
+struct pool_names select_pools(const struct pool_names *all, const char *pattern)
+{
+	struct pool_names found = {};
+
+	for (size_t i = 0; i < all->count; i++)
+		add_name(all->name[i], &found);
+	keep_matches(&found, pattern);
+	return found;
+}
+
 static void say_ambiguous(const char *pattern, const struct pool_names *names)
 {
 	size_t size;
@@ -131,6 +141,11 @@ static bool find(const char *pattern, bool many, struct pool_names *found)
 bool find_pools(const char *pattern, struct pool_names *found)
 {
 	return find(pattern, is_glob(pattern), found);
+}
+
+bool find_namesakes(const char *pattern, struct pool_names *found)
+{
+	return find(pattern, true, found);
 }
 
 bool find_only_pool(const char *pattern, struct pool_names *found)

@@ -16,9 +16,13 @@ bool name_matches(const char *name, const char *glob, int flags);
 
 /* @pattern: a full name, a name without its @ID that only one pool has, or a glob of either. */
 bool find_pools(const char *pattern, struct pool_names *found);
+/* As find_pools(), but a name may be that of several pools. */
+bool find_namesakes(const char *pattern, struct pool_names *found);
 bool find_only_pool(const char *pattern, struct pool_names *found);
 /* As find_pools(), but any number of matches will do, even none. */
 bool match_pools(const char *pattern, struct pool_names *found);
+/* The same, among @all. */
+struct pool_names select_pools(const struct pool_names *all, const char *pattern);
 void free_pool_names(struct pool_names *names);
 
 /* Whether @err, from kpool_open() or a call on its handle, means that the pool has ended. */

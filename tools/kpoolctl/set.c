@@ -148,10 +148,9 @@ static int retune(const char *pattern, const struct change *change)
 
 static int set(int argc, char **argv)
 {
-	static const struct option options[] = { { HELP_OPTION }, {} };
 	struct change change = { .values = KPOOL_CONFIG_INIT };
 
-	next_option(argc, argv, options);
+	no_options(argc, argv);
 	if (optind == argc || strchr(argv[optind], '='))
 		usage_error("the pool's name is missing");
 	if (optind + 1 == argc)
@@ -163,9 +162,7 @@ static int set(int argc, char **argv)
 
 static int reset(int argc, char **argv)
 {
-	static const struct option options[] = { { HELP_OPTION }, {} };
-
-	next_option(argc, argv, options);
+	no_options(argc, argv);
 	return retune(only_argument(argc, argv, "the pool's name"), NULL);
 }
 

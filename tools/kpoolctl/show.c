@@ -1,34 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* kpoolctl show */
 #include <stdio.h>
+#include <string.h>
 
 #include "json.h"
 #include "table.h"
 #include "words.h"
 
+#define DECISIONS_SHOWN 5
+
+/* The ages and the limit have their rows further up. A time is shown with its unit, not "_ns". */
+static void add_counter(struct libscols_table *table, const struct kpool_counter *counter,
+			const struct kpool_stats *stats)
+{
+	bool time = counter->unit == KPOOL_UNIT_NS;
+
+	if ((time && counter->kind == KPOOL_COUNTER_GAUGE) ||
+	    counter->offset == offsetof(struct kpool_stats, limit))
+		return;
+	add_row(table,
+		time ? words("%.*s_time", (int)(strlen(counter->name) - strlen("_ns")),
+			     counter->name)
+				.text :
+		       counter->name,
+		counter_words(counter, stats).text);
+}
+
 static struct libscols_table *summary_table(const struct view *view)
 {
 	struct libscols_table *table = new_table("KEY,VALUE");
 	const struct kpool_stats *stats = &view->stats;
-	json_t *counts = counts_json(stats), *count;
-	const char *key;
+	const struct kpool_counter *counter;
 
 	scols_table_enable_noheadings(table, true);
 	add_row(table, "name", view->name);
 	add_row(table, "state", view_state(view));
+	if (stats->stale_ns)
+		add_row(table, "stale",
+			words("its program is not answering; these figures are %s old",
+			      time_words(stats->stale_ns).text)
+				.text);
 	add_row(table, "engine", engine_name(stats->engine));
 	add_row(table, "process", process_words(view).text);
 	add_row(table, "uid", words("%u", view->info.uid).text);
 	add_row(table, "cgroup", view->cgroup);
 	add_row(table, "uptime", time_words(stats->uptime_ns).text);
 	add_row(table, "outside_stop", view->info.rules.no_stop ? "forbidden" : "allowed");
+	add_row(table, "outside_interrupt",
+		view->info.rules.may_interrupt ? "allowed" : "forbidden");
 	add_row(table, "load", load_words(stats).text);
+	add_row(table, "limit", limit_words(stats).text);
 	add_row(table, "queue", queue_words(stats).text);
 	add_row(table, "oldest_wait", oldest_words(stats).text);
+	add_row(table, "longest_run", longest_words(stats).text);
 	add_row(table, "alerts", alert_words(stats).text);
-	json_object_foreach(counts, key, count)
-		add_row(table, key, words("%lld", json_integer_value(count)).text);
-	json_decref(counts);
+	for (unsigned int i = 0; (counter = kpool_counter_at(i)); i++)
+		add_counter(table, counter, stats);
 	return table;
 }
 
@@ -66,15 +93,51 @@ static struct libscols_table *labels_table(const struct view *view)
 	return table;
 }
 
+static struct words part_words(uint64_t ns, uint64_t total_ns)
+{
+	return words("%s %3.0f%%", time_words((int64_t)ns).text,
+		     100.0 * (double)ns / (double)total_ns);
+}
+
+/* Only the module can measure this, so on the embedded engine the table is empty. */
+static struct libscols_table *time_table(const struct view *view)
+{
+	struct libscols_table *table = new_table("LABEL,>ON A CPU,>BLOCKED,>WAITING FOR A CPU");
+
+	for (size_t i = 0; i < view->nr_labels; i++) {
+		const struct kpool_label *label = &view->labels[i];
+		uint64_t total = label->cpu_ns + label->blocked_ns + label->cpu_wait_ns;
+
+		if (total)
+			add_row(table, label->name, part_words(label->cpu_ns, total).text,
+				part_words(label->blocked_ns, total).text,
+				part_words(label->cpu_wait_ns, total).text);
+	}
+	return table;
+}
+
 static struct libscols_table *workers_table(const struct view *view)
 {
-	struct libscols_table *table = new_table("WORKER,STATE,>FOR,LABEL");
+	struct libscols_table *table = new_table("WORKER,STATE,>FOR,FUNCTION,SLEEPS IN,LABEL");
+	struct words cells[NR_WORKER_CELLS];
 
 	for (size_t i = 0; i < view->nr_workers; i++) {
-		const struct kpool_worker *worker = &view->workers[i];
+		worker_cells(view, &view->workers[i], cells);
+		add_row(table, cells[0].text, cells[1].text, cells[2].text, cells[3].text,
+			cells[4].text, cells[5].text);
+	}
+	return table;
+}
 
-		add_row(table, words("%d", worker->tid).text, worker_state(worker),
-			worker->busy ? time_words(worker->busy_ns).text : NULL, worker->label);
+static struct libscols_table *decisions_table(const struct view *view)
+{
+	struct libscols_table *table = new_table(">AGO,DECISION");
+	const struct kpool_event *event = NULL;
+	char text[EVENT_TEXT_SIZE];
+
+	for (int i = 0; i < DECISIONS_SHOWN && (event = earlier_decision(view, event)); i++) {
+		kpool_event_format(event, text, sizeof(text));
+		add_row(table, time_words(now_ns() - event->time_ns).text, text);
 	}
 	return table;
 }
@@ -82,10 +145,8 @@ static struct libscols_table *workers_table(const struct view *view)
 static int print_tables(const struct view *view)
 {
 	static struct libscols_table *(*const makers[])(const struct view *) = {
-		summary_table,
-		settings_table,
-		labels_table,
-		workers_table,
+		summary_table, settings_table, labels_table,
+		time_table,    workers_table,  decisions_table,
 	};
 	int status = EXIT_SUCCESS;
 
@@ -103,22 +164,15 @@ static int show(int argc, char **argv)
 {
 	bool json = json_option(argc, argv);
 	int status = EXIT_SUCCESS;
-	struct pool_names names;
 	struct view view;
 
-	if (!find_only_pool(only_argument(argc, argv, "the pool's name"), &names))
-		return EXIT_FAILURE;
-
-	if (read_view(names.name[0], VIEW_PROCESS | VIEW_LABELS | VIEW_WORKERS, &view)) {
-		say_cannot_open(view.name, view.err);
+	if (!view_only_pool(only_argument(argc, argv, "the pool's name"), VIEW_ALL, &view))
 		status = EXIT_FAILURE;
-	} else if (json) {
+	else if (json)
 		print_pools_json(&view, 1, true);
-	} else {
+	else
 		status = print_tables(&view);
-	}
 	free_view(&view);
-	free_pool_names(&names);
 	return status;
 }
 

@@ -4,44 +4,15 @@
 #include <string.h>
 
 #include "ask.h"
+#include "proc.h"
 #include "survey.h"
+#include "symbols.h"
 
 #define WORKERS_AT_ONCE (KPOOL_INSPECT_MAX / sizeof(struct kpool_worker))
 /* As many as Linux has thread ids. A program could go on answering for ever. */
 #define MOST_WORKERS (1 << 22)
-
-/* Up to the first NUL, which these files do not hold. */
-static char *read_proc_file(int pid, const char *file)
-{
-	char path[64], *text = NULL;
-	FILE *stream;
-	ssize_t length;
-	size_t size;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
-	stream = fopen(path, "re");
-	if (!stream)
-		return NULL;
-	length = getdelim(&text, &size, '\0', stream);
-	fclose(stream);
-	if (length <= 0) {
-		free(text);
-		return NULL;
-	}
-	text[length - 1] = '\0';
-	return text;
-}
-
-char *read_proc(int pid, const char *file, const char *prefix)
-{
-	char *text = read_proc_file(pid, file), *rest = text, *line, *found = NULL;
-
-	while (!found && (line = strsep(&rest, "\n")))
-		if (!strncmp(line, prefix, strlen(prefix)))
-			found = must(strdup(line + strlen(prefix)));
-	free(text);
-	return found;
-}
+/* A pool keeps its decisions beside its other events. */
+#define MOST_EVENTS (2 * (size_t)KPOOL_EVENTS_KEPT)
 
 static int read_labels(struct kpool *pool, struct view *view)
 {
@@ -74,8 +45,8 @@ static int read_events(struct kpool *pool, struct view *view)
 {
 	uint64_t after = 0;
 
-	GROW(view->events, KPOOL_EVENTS_KEPT);
-	while (view->nr_events < KPOOL_EVENTS_KEPT && after < view->stats.events) {
+	GROW(view->events, MOST_EVENTS);
+	while (view->nr_events < MOST_EVENTS && after < view->stats.events) {
 		int err = kpool_get_event(pool, after, &view->events[view->nr_events]);
 
 		if (err)
@@ -83,6 +54,42 @@ static int read_events(struct kpool *pool, struct view *view)
 		after = view->events[view->nr_events++].number;
 	}
 	return 0;
+}
+
+bool has_kthreads(const struct view *view)
+{
+	return view->info.workers == KPOOL_WORKERS_KTHREAD || !strchr(view->name, '@');
+}
+
+/* A program could name any thread, so it has to be one of its own. */
+int worker_thread(const struct view *view, const struct kpool_worker *worker)
+{
+	if (has_kthreads(view))
+		return worker->tid;
+	if (view->stats.engine == KPOOL_ENGINE_EMBEDDED)
+		return outer_tid(view->info.pid, worker->tid);
+	return has_thread(view->info.pid, worker->tid) ? worker->tid : 0;
+}
+
+void name_functions(struct view *view)
+{
+	Dwfl *symbols = NULL;
+	bool opened = false;
+
+	for (size_t i = 0; i < view->nr_workers; i++) {
+		struct kpool_worker *worker = &view->workers[i];
+		char *name;
+
+		if (!worker->function)
+			continue;
+		if (!opened)
+			symbols = open_symbols(view->info.pid);
+		opened = true;
+		name = name_address(symbols, worker->function);
+		snprintf(worker->function_name, sizeof(worker->function_name), "%s", name);
+		free(name);
+	}
+	dwfl_end(symbols);
 }
 
 static int read_parts(struct kpool *pool, unsigned int parts, struct view *view)
@@ -97,6 +104,8 @@ static int read_parts(struct kpool *pool, unsigned int parts, struct view *view)
 		err = read_labels(pool, view);
 	if (!err && (parts & VIEW_WORKERS))
 		err = read_workers(pool, view);
+	if (!err && (parts & VIEW_FUNCTIONS))
+		name_functions(view);
 	if (!err && (parts & VIEW_EVENTS))
 		err = read_events(pool, view);
 	if (!err && (parts & VIEW_PROCESS) && view->info.pid) {
@@ -118,6 +127,19 @@ int read_view(const char *name, unsigned int parts, struct view *view)
 		kpool_destroy(pool);
 	}
 	return view->err;
+}
+
+bool view_only_pool(const char *pattern, unsigned int parts, struct view *view)
+{
+	struct pool_names names;
+
+	*view = (struct view){};
+	if (!find_only_pool(pattern, &names))
+		return false;
+	if (read_view(names.name[0], parts, view))
+		say_cannot_open(view->name, view->err);
+	free_pool_names(&names);
+	return !view->err;
 }
 
 void free_view(struct view *view)
@@ -159,6 +181,35 @@ void free_survey(struct view *views, size_t count)
 	for (size_t i = 0; i < count; i++)
 		free_view(&views[i]);
 	free(views);
+}
+
+bool is_silent(const struct view *view)
+{
+	return view->err ? view->err == -EHOSTDOWN : view->stats.stale_ns;
+}
+
+bool is_troubled(const struct view *view)
+{
+	return is_silent(view) || (!view->err && view->stats.alerts);
+}
+
+bool is_stuck(const struct view *view, const struct kpool_worker *worker)
+{
+	return worker->busy && view->config.alert_stuck_ns &&
+	       worker->busy_ns >= view->config.alert_stuck_ns;
+}
+
+double load_share(const struct kpool_stats *stats)
+{
+	return (double)stats->active / (stats->max_size ?: 1);
+}
+
+const struct kpool_event *earlier_decision(const struct view *view, const struct kpool_event *event)
+{
+	for (size_t i = event ? (size_t)(event - view->events) : view->nr_events; i--;)
+		if (view->events[i].kind == KPOOL_EVENT_LIMIT)
+			return &view->events[i];
+	return NULL;
 }
 
 const char *view_state(const struct view *view)

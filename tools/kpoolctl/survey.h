@@ -24,9 +24,13 @@ struct view {
 #define VIEW_LABELS (1U << 1)
 #define VIEW_WORKERS (1U << 2)
 #define VIEW_EVENTS (1U << 3)
+#define VIEW_FUNCTIONS (1U << 4) /* with VIEW_WORKERS: name_functions() */
+#define VIEW_ALL (~0U)
 
 /* Returns view->err. Either way the view is for free_view(). */
 int read_view(const char *name, unsigned int parts, struct view *view);
+/* The same for the one pool that @pattern means. It says why if it fails. */
+bool view_only_pool(const char *pattern, unsigned int parts, struct view *view);
 void free_view(struct view *view);
 
 /* Returns a view for each name, in their order. */
@@ -36,7 +40,23 @@ void free_survey(struct view *views, size_t count);
 /* The pool's state, or in a few words why it is unknown. */
 const char *view_state(const struct view *view);
 
-/* The first line of /proc/@pid/@file that starts with @prefix, without that; or NULL. */
-char *read_proc(int pid, const char *file, const char *prefix);
+/* Its program does not answer. The module still gives its last figures then; a socket gives none. */
+bool is_silent(const struct view *view);
+/* It is silent, or has an open alert. */
+bool is_troubled(const struct view *view);
+/* The worker's task has run for alert_stuck_ms. */
+bool is_stuck(const struct view *view, const struct kpool_worker *worker);
+/* Active workers of max_size. */
+double load_share(const struct kpool_stats *stats);
+
+/* The decision on the pool's limit before @event, or with NULL the latest. NULL if there is none. */
+const struct kpool_event *earlier_decision(const struct view *view,
+					   const struct kpool_event *event);
+
+bool has_kthreads(const struct view *view);
+/* Returns the worker's thread id in our PID namespace, or 0 if it cannot be seen from here. */
+int worker_thread(const struct view *view, const struct kpool_worker *worker);
+/* Fills in the function_name of a program's workers. */
+void name_functions(struct view *view);
 
 #endif

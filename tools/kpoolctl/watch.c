@@ -67,7 +67,7 @@ static void print_event(const struct watch *watch, struct source *source,
 			const struct kpool_event *event)
 {
 	struct words time = date_words(event->time_ns);
-	char text[256];
+	char text[EVENT_TEXT_SIZE];
 
 	if (event->number > source->last_event + 1)
 		print_note(watch, source->name, "lost",

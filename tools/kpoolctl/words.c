@@ -91,6 +91,27 @@ struct words oldest_words(const struct kpool_stats *stats)
 	return stats->queued ? time_words(stats->oldest_wait_ns) : words("-");
 }
 
+struct words longest_words(const struct kpool_stats *stats)
+{
+	return stats->longest_run_ns ? time_words(stats->longest_run_ns) : words("-");
+}
+
+struct words limit_words(const struct kpool_stats *stats)
+{
+	/* Programs of version 0.1 tell none. */
+	if (!stats->limit)
+		return words("-");
+	return words("%u: %s", stats->limit, kpool_limit_reason_text(stats->limit_reason));
+}
+
+struct words counter_words(const struct kpool_counter *counter, const struct kpool_stats *stats)
+{
+	uint64_t value = kpool_counter_read(counter, stats, sizeof(*stats));
+
+	return counter->unit == KPOOL_UNIT_NS && value ? time_words((int64_t)value) :
+							 words("%llu", (unsigned long long)value);
+}
+
 struct words alert_words(const struct kpool_stats *stats)
 {
 	struct words result = { "-" };
@@ -126,9 +147,30 @@ const char *engine_name(enum kpool_engine engine)
 	return engine < ARRAY_SIZE(names) ? names[engine] : NULL;
 }
 
+const char *state_word(const struct view *view)
+{
+	return !view->err && view->stats.stale_ns ? "stale" : view_state(view);
+}
+
 const char *worker_state(const struct kpool_worker *worker)
 {
 	if (!worker->busy)
 		return "idle";
 	return worker->blocked ? "blocked" : "running";
+}
+
+void worker_cells(const struct view *view, const struct kpool_worker *worker,
+		  struct words cells[NR_WORKER_CELLS])
+{
+	cells[0] = words("%d", worker->tid);
+	cells[1] = words("%s", is_stuck(view, worker) ? "stuck" : worker_state(worker));
+	cells[2] = worker->busy ? time_words(worker->busy_ns) : words("-");
+	cells[3] = words("%s", *worker->function_name ? worker->function_name : "-");
+	cells[4] = words("%s", *worker->sleeps_in ? worker->sleeps_in : "-");
+	cells[5] = words("%s", *worker->label ? worker->label : "-");
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
 }

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The ledger is a JSON file in memory-backed storage: like the pools, it ends with a reboot. */
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <openssl/sha.h>
 
-#include "../json.h"
 #include "ledger.h"
 
 /*
@@ -32,58 +27,23 @@ static char *plain_path(const char *path)
 	return plain;
 }
 
-static char *ledger_path(const char *configuration)
-{
-	const char *directory = getenv("KPOOL_SOCKET_DIR");
-	unsigned long long digest[SHA256_DIGEST_LENGTH / sizeof(long long)];
-	char *plain = plain_path(configuration);
-
-	/* Root stays out of /dev/shm, where another user could take the name first. */
-	if (!directory || !*directory)
-		directory = geteuid() ? "/dev/shm" : "/run";
-	SHA256((unsigned char *)plain, strlen(plain), (unsigned char *)digest);
-	free(plain);
-	return format("%s/kpoolctl-applied.%u.%016llx", directory, geteuid(), digest[0]);
-}
-
-/* The directory may be open to all, so only a file of our own is believed. */
-static json_t *load(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	json_t *json = NULL;
-	struct stat status;
-
-	if (fd < 0)
-		return NULL;
-	if (!fstat(fd, &status) && status.st_uid == geteuid()) {
-		char *text = must(malloc(status.st_size + 1));
-
-		if (read(fd, text, status.st_size) == status.st_size)
-			json = json_loadb(text, status.st_size, 0, NULL);
-		free(text);
-	}
-	close(fd);
-	return json;
-}
-
 void open_ledger(const char *path, const struct pool_names *pools, struct ledger *ledger)
 {
-	ledger->path = ledger_path(path);
-	ledger->saved = load(ledger->path) ?: must(json_object());
-	ledger->pools = must(json_object());
-	for (size_t i = 0; i < pools->count; i++) {
-		json_t *keys = json_object_get(ledger->saved, pools->name[i]);
+	unsigned long long digest[SHA256_DIGEST_LENGTH / sizeof(long long)];
+	char *plain = plain_path(path), *topic;
 
-		if (keys)
-			json_put(ledger->pools, pools->name[i], json_incref(keys));
-	}
+	SHA256((unsigned char *)plain, strlen(plain), (unsigned char *)digest);
+	topic = format("applied-%016llx", digest[0]);
+	open_notes(topic, &ledger->notes);
+	free(topic);
+	free(plain);
+	ledger->pools = notes_on_pools(&ledger->notes, pools);
 }
 
 void close_ledger(struct ledger *ledger)
 {
 	json_decref(ledger->pools);
-	json_decref(ledger->saved);
-	free(ledger->path);
+	close_notes(&ledger->notes);
 }
 
 uint64_t ledger_get(const struct ledger *ledger, const char *pool)
@@ -114,37 +74,12 @@ void ledger_set(struct ledger *ledger, const char *pool, uint64_t fields)
 	json_put(ledger->pools, pool, keys);
 }
 
-static int replace(const char *path, const json_t *json)
-{
-	char *text = must(json_dumps(json, JSON_COMPACT)), *draft = format("%s.XXXXXX", path);
-	int fd = mkostemp(draft, O_CLOEXEC), err = fd < 0 ? -errno : 0;
-
-	if (!err) {
-		if (dprintf(fd, "%s\n", text) < 0 || rename(draft, path)) {
-			err = -errno;
-			unlink(draft);
-		}
-		close(fd);
-	}
-	free(draft);
-	free(text);
-	return err;
-}
-
 bool save_ledger(struct ledger *ledger)
 {
-	int err;
+	int err = save_notes(&ledger->notes, ledger->pools);
 
-	if (json_equal(ledger->pools, ledger->saved))
-		return true;
-	if (json_object_size(ledger->pools))
-		err = replace(ledger->path, ledger->pools);
-	else
-		err = unlink(ledger->path) && errno != ENOENT ? -errno : 0;
 	if (err)
 		say("cannot write '%s': %s; removing a line will not give its setting back",
-		    ledger->path, strerror(-err));
-	json_decref(ledger->saved);
-	ledger->saved = must(json_copy(ledger->pools));
+		    ledger->notes.path, strerror(-err));
 	return !err;
 }

@@ -6,14 +6,11 @@
 #ifndef KPOOLCTL_APPLY_LEDGER_H
 #define KPOOLCTL_APPLY_LEDGER_H
 
-#include <jansson.h>
-
-#include "../pools.h"
+#include "../notes.h"
 
 struct ledger {
-	char *path;
+	struct notes notes;
 	json_t *pools; /* for each pool's name, an array of keys' names */
-	json_t *saved; /* what the file holds */
 };
 
 /* Reads the ledger of the configuration at @path, and forgets pools that are not among @pools. */

@@ -1,132 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* kpoolctl doctor */
-#include <errno.h>
-#include <glob.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
-#include "../ask.h"
-#include "doctor.h"
+#include "checks.h"
 
-#define LOOKS 11
+#define DEFAULT_TOO_LONG_NS (120 * NSEC_PER_SEC)
 
 struct visit {
-	struct evidence *evidence; /* of each pool */
-	unsigned int parts;
+	const char *pattern;
+	int64_t too_long_ns; /* 0 to go by each pool's alert_stuck_ms */
+	struct notes notes;
+	json_t *marks; /* the next notes */
+	json_t *findings;
 };
 
-static void weigh(struct evidence *evidence, const struct view *view)
+/* The order matters: each check may assume that those before it have found nothing. */
+static void check_flow(const struct patient *p, bool stuck)
 {
-	const struct kpool_stats *stats = &view->stats;
+	unsigned int symptoms = find_symptoms(p);
 
-	if (evidence->looks++) {
-		evidence->peak_rejected = MAX(evidence->peak_rejected,
-					      stats->rejected - evidence->last.stats.rejected);
-	} else {
-		evidence->first = *stats;
-		sum_runs(view, &evidence->first_runs, &evidence->first_run_ns);
+	if (stuck && has_stalled(p->evidence)) {
+		/* Tasks may wait for others that are still queued. A deadlock is not like that. */
+		if (!has_cause(p->findings, "deadlock") && !check_last_resize(p, symptoms))
+			check_unreachable(p, symptoms);
+		return;
 	}
-	evidence->looks_queued += stats->queued > 0;
-	/* A worker may just have taken a task, so a queue within a tenth of full counts. */
-	evidence->looks_full += stats->active >= MAX(stats->core_size, 1) &&
-				10 * (stats->queued + 1) >= 9ULL * stats->queue_capacity &&
-				(stats->queued || stats->active >= stats->max_size);
-	for (size_t i = 0; i < view->nr_workers; i++) {
-		evidence->busy += view->workers[i].busy;
-		evidence->blocked += view->workers[i].busy && view->workers[i].blocked;
-	}
+	if (check_last_resize(p, symptoms) || check_unreachable(p, symptoms) ||
+	    (symptoms && check_stall(p)) || check_size(p, symptoms) || check_timers(p))
+		return;
+	check_bursts(p);
 }
 
-static int look(const char *name, size_t i, void *data)
+static void diagnose(struct visit *visit, struct evidence *evidence)
 {
-	const struct visit *visit = data;
-	struct evidence *evidence = &visit->evidence[i];
-	struct view view;
+	struct view *view = &evidence->last.view;
+	struct patient p = {
+		.evidence = evidence,
+		.view = view,
+		.stats = &view->stats,
+		.too_long_ns = visit->too_long_ns		   ?:
+				       view->config.alert_stuck_ns ?:
+								     DEFAULT_TOO_LONG_NS,
+		.findings = must(json_array()),
+	};
+	bool stuck;
 
-	if (evidence->last.err)
-		return evidence->last.err;
-	if (!read_view(name, visit->parts, &view))
-		weigh(evidence, &view);
-	free_view(&evidence->last);
-	evidence->last = view;
-	return view.err;
+	if (view->stats.longest_run_ns >= MIN(observed_ns(evidence), p.too_long_ns))
+		name_functions(view);
+	read_history(evidence, &visit->notes, &p.history);
+	stuck = check_stuck(&p);
+	/* A pool that is shut down rejects on purpose, and will not need more workers. */
+	if (view->stats.state == KPOOL_RUNNING)
+		check_flow(&p, stuck);
+	if (json_array_size(p.findings))
+		mark_visit(evidence, visit->marks);
+	must(json_array_extend(visit->findings, p.findings) ? NULL : p.findings);
+	json_decref(p.findings);
+	free_history(&p.history);
 }
 
-static struct evidence *gather(const struct pool_names *names, int64_t span_ns)
+/* Returns false if the pool cannot be read. Under a glob, other users' are none of our business. */
+static bool examine(struct visit *visit, const char *name, struct evidence *evidence)
 {
-	struct visit visit = { .evidence =
-				       must(calloc(names->count + 1, sizeof(*visit.evidence))) };
-	int64_t gap = span_ns / (LOOKS - 1);
+	const struct view *view = &evidence->last.view;
 
-	for (int round = 1; round <= LOOKS && names->count; round++) {
-		int *errs;
-
-		visit.parts = VIEW_WORKERS;
-		if (round == 1 || round == LOOKS)
-			visit.parts |= VIEW_LABELS | VIEW_EVENTS;
-		errs = ask_pools(names, look, &visit);
-		for (size_t i = 0; i < names->count; i++)
-			visit.evidence[i].last.err = errs[i];
-		free(errs);
-		if (round < LOOKS)
-			nanosleep(&(struct timespec){ gap / NSEC_PER_SEC, gap % NSEC_PER_SEC },
-				  NULL);
-	}
-	return visit.evidence;
-}
-
-/* The process id in a name may be a container's, and mean another process here. */
-static bool serves_a_pool(int pid)
-{
-	char pattern[64];
-	bool found = false;
-	glob_t threads;
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
-	if (glob(pattern, GLOB_NOSORT, NULL, &threads))
+	if (is_silent(view)) {
+		explain_silence(visit->findings, name, view);
+	} else if (!view->err) {
+		diagnose(visit, evidence);
+	} else if (!is_gone(name, view->err) &&
+		   !(is_glob(visit->pattern) && is_forbidden(view->err))) {
+		say_cannot_open(name, view->err);
 		return false;
-	for (size_t i = 0; i < threads.gl_pathc && !found; i++) {
-		int tid = (int)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
-		char *name = read_proc(tid, "comm", "kpool-ctl/");
-
-		found = name;
-		free(name);
 	}
-	globfree(&threads);
-	return found;
+	return true;
 }
 
-static void tell_silence(const char *name)
+static bool examine_all(struct visit *visit, const struct pool_names *names, int64_t span_ns)
 {
-	int pid = pid_in_name(name);
-	char *state = read_proc(pid, "status", "State:\t");
+	struct evidence *evidence = gather_evidence(names, span_ns);
+	bool read = true;
 
-	if (state && *state == 'T' && serves_a_pool(pid))
-		printf("%s: Its program is not answering, because it is stopped.\n  cure: kill -CONT %d\n",
-		       name, pid);
-	else
-		printf("%s: Its program is not answering: it is frozen, hung or held by a debugger.\n",
-		       name);
-	free(state);
+	open_notes("visits", &visit->notes);
+	visit->marks = recent_marks(&visit->notes);
+	for (size_t i = 0; i < names->count; i++)
+		read &= examine(visit, names->name[i], &evidence[i]);
+	/* If this fails, the next visit still has the pools' events to go by. */
+	save_notes(&visit->notes, visit->marks);
+	json_decref(visit->marks);
+	close_notes(&visit->notes);
+	free_evidence(evidence, names->count);
+	return read;
 }
 
-/* Returns whether all is well. Under a glob, other users' pools are none of our business. */
-static bool report(const char *pattern, const char *name, const struct evidence *evidence,
-		   int64_t too_long_ns)
+/* Frees @findings, and returns whether all is well. */
+static bool report(json_t *findings, bool json)
 {
-	int err = evidence->last.err;
+	const json_t *finding;
+	bool well = true;
+	size_t i;
 
-	if (!err)
-		return !diagnose(evidence, too_long_ns);
-	if (is_gone(name, err) || (is_glob(pattern) && is_forbidden(err)))
-		return true;
-	if (err == -EHOSTDOWN)
-		tell_silence(name);
-	else
-		say_cannot_open(name, err);
-	return false;
+	json_array_foreach(findings, i, finding)
+	{
+		well &= !is_problem(finding);
+		if (!json)
+			print_finding(finding);
+	}
+	if (json)
+		print_json(json_pack("{sO}", "findings", findings));
+	json_decref(findings);
+	return well;
 }
 
 static int doctor(int argc, char **argv)
@@ -134,44 +117,45 @@ static int doctor(int argc, char **argv)
 	static const struct option options[] = {
 		{ "for", required_argument, NULL, 'f' },
 		{ "long", required_argument, NULL, 'l' },
+		{ "json", no_argument, NULL, 'j' },
 		{ HELP_OPTION },
 		{},
 	};
-	int64_t span_ns = NSEC_PER_SEC, too_long_ns = 120 * NSEC_PER_SEC;
-	int option, status = EXIT_SUCCESS;
-	struct evidence *evidence;
+	int64_t span_ns = NSEC_PER_SEC;
+	struct visit visit = {};
 	struct pool_names names;
-	const char *pattern;
+	bool json = false, well;
+	int option;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
 		if (option == 'f')
 			span_ns = parse_time("--for", optarg);
+		else if (option == 'l')
+			visit.too_long_ns = parse_time("--long", optarg);
 		else
-			too_long_ns = parse_time("--long", optarg);
+			json = true;
 	}
-	pattern = optional_pattern(argc, argv);
-	if (!(optind < argc ? find_pools : match_pools)(pattern, &names))
+	visit.pattern = optional_pattern(argc, argv);
+	if (!(optind < argc ? find_namesakes : match_pools)(visit.pattern, &names))
 		return EXIT_FAILURE;
 
-	evidence = gather(&names, span_ns);
-	for (size_t i = 0; i < names.count; i++) {
-		if (!report(pattern, names.name[i], &evidence[i], too_long_ns))
-			status = EXIT_FAILURE;
-		free_view(&evidence[i].last);
-	}
-	free(evidence);
+	visit.findings = must(json_array());
+	well = examine_all(&visit, &names, span_ns);
+	well &= report(visit.findings, json);
 	free_pool_names(&names);
-	return status;
+	return well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.synopsis = "[--for TIME] [--long TIME] [PATTERN]",
+	.synopsis = "[--for TIME] [--long TIME] [--json] [PATTERN]",
 	.summary = "Say what ails each pool, and which command cures it.",
-	.help = "It changes nothing. It is silent, and exits with 0, if all is well.\n"
+	.help = "It changes no pool. It exits with 0 if nothing needs doing. Run it again after a\n"
+		"cure: it measures whether that helped, and says so if the cure is to go back.\n"
 		"\n"
-		"  --for TIME   how long to observe (1s)\n"
-		"  --long TIME  how long a task may run before it is reported (2min)\n"
+		"  --for TIME   how long to observe (1s); choose several times a task's run time\n"
+		"  --long TIME  a task that has run this long is stuck (the pool's alert_stuck_ms)\n"
+		"  --json       print the findings and cures for scripts\n"
 		"\n"
 		"Examples:\n"
 		"  kpoolctl doctor\n"

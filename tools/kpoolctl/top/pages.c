@@ -7,8 +7,9 @@
 #include "top.h"
 
 #define FOOTER_LINES 2
-#define SUMMARY_LINES 5
+#define SUMMARY_LINES 6
 #define BAR_WIDTH 8
+#define DECISIONS_SHOWN 3
 
 /* The lines of a page that scroll. */
 struct window {
@@ -41,55 +42,79 @@ static void draw_line(int y, unsigned int attributes, const char *text)
 	put_text(COLS, text);
 }
 
-static double load_share(const struct kpool_stats *stats)
-{
-	return (double)stats->active / MAX(stats->max_size, 1);
-}
-
 /* The name and the history share what the other columns leave. */
 static int name_width(void)
 {
-	return MAX(MIN(24 + (COLS - 80) / 2, 48), 12);
+	return MAX(MIN(24 + (COLS - 80) / 2, 80), 12);
 }
 
-static void draw_pool(const struct row *row)
+/* Where there is room for only one of them, the history gives way if the order is by this age. */
+static bool shows_longest(const struct top *top)
+{
+	return COLS >= 96 || top->order == ORDER_LONGEST;
+}
+
+/* A word that says more than the bar of the load would, or NULL. */
+static const char *warning(const struct view *view)
+{
+	if (view->stats.stale_ns)
+		return "stale";
+	if (view->stats.alerts & 1U << KPOOL_EVENT_STUCK)
+		return "stuck";
+	return view->stats.state == KPOOL_RUNNING ? NULL : view_state(view);
+}
+
+static void draw_pool(const struct top *top, const struct row *row)
 {
 	const struct kpool_stats *stats = &row->view.stats;
 
-	put_text(1, !row->view.err && stats->alerts ? "!" : "");
-	put_text(name_width(), row->view.name);
-	if (row->view.err || stats->state != KPOOL_RUNNING)
-		put_text(row->view.err ? COLS : BAR_WIDTH, view_state(&row->view));
+	put_text(1, is_troubled(&row->view) ? "!" : "");
+	put_name(name_width(), row->view.name);
+	if (row->view.err) {
+		put_text(COLS, view_state(&row->view));
+		return;
+	}
+	if (warning(&row->view))
+		put_text(BAR_WIDTH, warning(&row->view));
 	else
 		put_bar(BAR_WIDTH, load_share(stats));
-	if (row->view.err)
-		return;
 	put_right(7, load_words(stats).text);
 	put_right(11, queue_words(stats).text);
 	put_right(6, oldest_words(stats).text);
 	put_right(6, count_words(row->rate).text);
-	put_sparkline(COLS - name_width() - 46, row->load, row->samples, 1);
+	if (shows_longest(top))
+		put_right(7, longest_words(stats).text);
+	put_sparkline(COLS - name_width() - (shows_longest(top) ? 54 : 46), row->load, row->samples,
+		      1);
+}
+
+static void draw_title(const struct top *top)
+{
+	size_t troubled = 0;
+	char *title;
+
+	for (size_t i = 0; i < top->shown; i++)
+		troubled += is_troubled(&top->rows[i].view);
+	title = format("kpoolctl top: %zu pool%s, %zu with alerts, by %s%s", top->shown,
+		       plural(top->shown), troubled, order_name(top->order),
+		       top->filter[0] ?
+			       words("; '%s' hides %zu", top->filter, top->count - top->shown)
+				       .text :
+			       "");
+	draw_line(0, A_BOLD, top->surveyed ? title : "kpoolctl top: asking the pools");
+	free(title);
 }
 
 static void draw_pools(struct top *top)
 {
-	struct window window = scroll_window(top, 2, (int)top->count);
-	size_t alarmed = 0;
+	struct window window = scroll_window(top, 2, (int)top->shown);
 
-	for (int i = 0; i < (int)top->count; i++) {
-		bool alarm = !top->rows[i].view.err && top->rows[i].view.stats.alerts;
-
-		alarmed += alarm;
+	for (int i = 0; i < (int)top->shown; i++)
 		if (begin_row(&window, i,
-			      (alarm ? alarm_attributes() : 0) |
+			      (is_troubled(&top->rows[i].view) ? alarm_attributes() : 0) |
 				      (i == top->cursor[PAGE_POOLS] ? A_REVERSE : 0)))
-			draw_pool(&top->rows[i]);
-	}
-	draw_line(0, A_BOLD,
-		  top->surveyed ? words("kpoolctl top: %zu pool%s, %zu with alerts", top->count,
-					top->count == 1 ? "" : "s", alarmed)
-					  .text :
-				  "kpoolctl top: asking the pools");
+			draw_pool(top, &top->rows[i]);
+	draw_title(top);
 	begin_line(1, A_UNDERLINE);
 	put_text(1, "");
 	put_text(name_width(), "POOL");
@@ -98,6 +123,8 @@ static void draw_pools(struct top *top)
 	put_right(11, "QUEUE");
 	put_right(6, "OLDEST");
 	put_right(6, "DONE/S");
+	if (shows_longest(top))
+		put_right(7, "LONGEST");
 	put_text(COLS, "HISTORY");
 }
 
@@ -107,7 +134,7 @@ static void draw_summary(const struct row *row)
 	bool bounded = stats->queue_capacity && stats->queue_capacity != KPOOL_UNBOUNDED;
 	char text[512];
 
-	snprintf(text, sizeof(text), "%s  %s  %s", row->view.name, view_state(&row->view),
+	snprintf(text, sizeof(text), "%s  %s  %s", row->view.name, state_word(&row->view),
 		 row->view.cgroup ?: "");
 	draw_line(0, A_BOLD, text);
 	begin_line(1, 0);
@@ -126,6 +153,9 @@ static void draw_summary(const struct row *row)
 			count_words(stats->completed).text, count_words(stats->rejected).text,
 			count_words(stats->expired + stats->overran).text)
 			  .text);
+	snprintf(text, sizeof(text), "longest %s  shed %s  limit %s", longest_words(stats).text,
+		 count_words(stats->shed).text, limit_words(stats).text);
+	draw_line(4, 0, text);
 }
 
 static void put_label_cells(const char *const cells[9])
@@ -146,19 +176,41 @@ static void draw_label(const struct kpool_label *label)
 		quantile_words(&label->run, 999000).text });
 }
 
-static void put_worker_cells(const char *tid, const char *state, const char *time,
-			     const char *label)
+static void put_worker_cells(const struct words cells[NR_WORKER_CELLS])
 {
-	put_text(8, tid);
-	put_text(8, state);
-	put_right(7, time);
-	put_text(COLS, label);
+	int share = MAX((COLS - 26) / 3, 8);
+
+	put_text(7, cells[0].text);
+	put_text(7, cells[1].text);
+	put_right(6, cells[2].text);
+	put_text(MIN(share + 2, 40), cells[3].text);
+	put_text(MIN(share, 28), cells[4].text);
+	put_text(COLS, cells[5].text);
+}
+
+static int draw_decisions(const struct window *window, int line, const struct view *view)
+{
+	const struct kpool_event *event = NULL;
+	char text[EVENT_TEXT_SIZE];
+
+	for (int i = 0; i < DECISIONS_SHOWN && (event = earlier_decision(view, event)); i++) {
+		if (!begin_row(window, line++, 0))
+			continue;
+		kpool_event_format(event, text, sizeof(text));
+		put_right(10, words("%s ago", time_words(now_ns() - event->time_ns).text).text);
+		put_text(COLS, text);
+	}
+	return line + !!line;
 }
 
 /* Returns how many lines there are, in sight or not. */
 static int draw_details(const struct window *window, const struct view *view)
 {
-	int line = 0;
+	static const struct words headings[NR_WORKER_CELLS] = {
+		{ "WORKER" }, { "STATE" }, { "FOR" }, { "FUNCTION" }, { "SLEEPS IN" }, { "LABEL" },
+	};
+	int line = draw_decisions(window, 0, view);
+	struct words cells[NR_WORKER_CELLS];
 
 	if (begin_row(window, line++, A_UNDERLINE))
 		put_label_cells((const char *[]){ "LABEL", "COUNT", "ERRORS", "WAIT p50", "p99",
@@ -169,14 +221,13 @@ static int draw_details(const struct window *window, const struct view *view)
 
 	line++;
 	if (begin_row(window, line++, A_UNDERLINE))
-		put_worker_cells("WORKER", "STATE", "FOR", "LABEL");
+		put_worker_cells(headings);
 	for (size_t i = 0; i < view->nr_workers; i++) {
-		const struct kpool_worker *worker = &view->workers[i];
-
-		if (begin_row(window, line++, 0))
-			put_worker_cells(words("%d", worker->tid).text, worker_state(worker),
-					 worker->busy ? time_words(worker->busy_ns).text : "",
-					 worker->label);
+		if (!begin_row(window, line++,
+			       is_stuck(view, &view->workers[i]) ? alarm_attributes() : 0))
+			continue;
+		worker_cells(view, &view->workers[i], cells);
+		put_worker_cells(cells);
 	}
 	return line;
 }
@@ -214,7 +265,7 @@ static void draw_settings(struct top *top, const struct view *view)
 
 		if (begin_row(&window, key, current ? A_REVERSE : 0))
 			put_setting_cells(kpool_key_name(key),
-					  current && top->editing ?
+					  current && top->mode == EDITING ?
 						  words("[%s_]", top->input).text :
 						  setting_words(&view->config, key).text,
 					  value_words(key, view->info.intended.value[key]).text,
@@ -225,7 +276,8 @@ static void draw_settings(struct top *top, const struct view *view)
 static void draw_footer(const struct top *top, const struct row *row)
 {
 	static const char *const keys[NR_PAGES] = {
-		[PAGE_POOLS] = "Up/Down choose   Enter open   s settings   q quit",
+		[PAGE_POOLS] =
+			"Up/Down choose   Enter open   s settings   o order   / filter   q quit",
 		[PAGE_DETAIL] = "Up/Down scroll   s settings   Esc pools   q quit",
 		[PAGE_SETTINGS] = "Up/Down choose   Enter edit   s labels   Esc pools   q quit",
 	};
@@ -237,8 +289,13 @@ static void draw_footer(const struct top *top, const struct row *row)
 			  words("%s engine  %s  alerts: %s", engine_name(row->view.stats.engine),
 				process_words(&row->view).text, alert_words(&row->view.stats).text)
 				  .text);
-	draw_line(LINES - 1, A_REVERSE,
-		  top->editing ? "Type a value   Enter apply   Esc cancel" : keys[top->page]);
+	if (top->mode == FILTERING)
+		draw_line(LINES - 1, A_REVERSE,
+			  words("Filter: [%s_]   Enter keep   Esc clear", top->filter).text);
+	else
+		draw_line(LINES - 1, A_REVERSE,
+			  top->mode == EDITING ? "Type a value   Enter apply   Esc cancel" :
+						 keys[top->page]);
 }
 
 void draw(struct top *top)

@@ -11,6 +11,7 @@
 
 #define ALARM_PAIR 1
 #define LEVELS 8
+#define ID_TAIL 4
 
 static const char *const block_levels[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 static const char *const ascii_levels[LEVELS] = { "_", ".", ",", "-", "=", "+", "*", "#" };
@@ -88,6 +89,29 @@ static void put(int width, const char *text, bool right)
 void put_text(int width, const char *text)
 {
 	put(width, text, false);
+}
+
+/* The ID gives way first, down to its end. That tells apart pools whose names show the same. */
+void put_name(int width, const char *name)
+{
+	int bare = (int)strcspn(name, "@"), room, head;
+	const char *id = name + bare;
+	struct words short_id = words("%s", id);
+
+	if ((int)strlen(name) <= width) {
+		put_text(width, name);
+		return;
+	}
+	if (strlen(id) > strlen("@~") + ID_TAIL)
+		short_id = words("@~%s", strchr(id, '\0') - ID_TAIL);
+	room = width - (int)strlen(short_id.text);
+	head = room * 2 / 5;
+	if (bare <= room)
+		put_text(width, words("%.*s%s", bare, name, short_id.text).text);
+	else
+		put_text(width, words("%.*s~%.*s%s", head, name, room - head - 1,
+				      id - (room - head - 1), short_id.text)
+					.text);
 }
 
 void put_right(int width, const char *text)

@@ -80,18 +80,43 @@ static bool is_enter(int key)
 	return key == '\n' || key == KEY_ENTER;
 }
 
+/* @text is filled up with NULs. */
+static void type_key(char *text, size_t size, int key)
+{
+	size_t length = strlen(text);
+
+	if ((key == KEY_BACKSPACE || key == '\b' || key == 0x7f) && length)
+		text[length - 1] = '\0';
+	else if (key >= ' ' && key <= '~' && length + 1 < size)
+		text[length] = (char)key;
+}
+
 static void edit_key(struct top *top, int key)
 {
-	size_t length = strlen(top->input);
-
-	if (is_enter(key) && length)
+	if (is_enter(key) && top->input[0])
 		apply_input(top);
 	if (is_enter(key) || key == ESCAPE)
-		top->editing = false;
-	else if ((key == KEY_BACKSPACE || key == '\b' || key == 0x7f) && length)
-		top->input[length - 1] = '\0';
-	else if (key >= ' ' && key <= '~' && length + 1 < sizeof(top->input))
-		top->input[length] = (char)key;
+		top->mode = BROWSING;
+	type_key(top->input, sizeof(top->input), key);
+}
+
+static void filter_key(struct top *top, int key)
+{
+	if (key == ESCAPE)
+		memset(top->filter, 0, sizeof(top->filter));
+	if (is_enter(key) || key == ESCAPE)
+		top->mode = BROWSING;
+	type_key(top->filter, sizeof(top->filter), key);
+	arrange_rows(top);
+}
+
+/* The new order is shown from its top. */
+static void next_order(struct top *top)
+{
+	top->order = (top->order + 1) % NR_ORDERS;
+	top->touched = false;
+	top->cursor[PAGE_POOLS] = 0;
+	arrange_rows(top);
 }
 
 static int distance(int key)
@@ -130,7 +155,11 @@ static void browse_key(struct top *top, int key)
 		top->page = PAGE_DETAIL;
 	} else if (is_enter(key) && row && !row->view.err && top->page == PAGE_SETTINGS) {
 		memset(top->input, 0, sizeof(top->input));
-		top->editing = true;
+		top->mode = EDITING;
+	} else if (key == '/' && top->page == PAGE_POOLS) {
+		top->mode = FILTERING;
+	} else if (key == 'o' && top->page == PAGE_POOLS) {
+		next_order(top);
 	}
 
 	if (top->page == PAGE_POOLS)
@@ -149,6 +178,11 @@ static bool terminal_has_gone(void)
 
 static void run_top(struct top *top, struct poller *poller, int64_t delay_ns)
 {
+	static void (*const take_key[])(struct top * top, int key) = {
+		[BROWSING] = browse_key,
+		[EDITING] = edit_key,
+		[FILTERING] = filter_key,
+	};
 	int64_t poll_at = 0;
 
 	timeout(TICK_MS);
@@ -169,10 +203,10 @@ static void run_top(struct top *top, struct poller *poller, int64_t delay_ns)
 		key = getch();
 		if (key == ERR)
 			continue;
-		if (key == 'q' && !top->editing)
+		if (key == 'q' && top->mode == BROWSING)
 			return;
 		if (key != KEY_RESIZE)
-			(top->editing ? edit_key : browse_key)(top, key);
+			take_key[top->mode](top, key);
 		/* What was opened or changed should show at once. */
 		if (is_enter(key) || key == 's')
 			poll_at = 0;
@@ -184,6 +218,7 @@ static int top(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "delay", required_argument, NULL, 'd' },
+		{ SORT_OPTION },
 		{ HELP_OPTION },
 		{},
 	};
@@ -192,9 +227,14 @@ static int top(int argc, char **argv)
 	static struct top state;
 	int64_t delay_ns = NSEC_PER_SEC;
 	struct pool_names names;
+	int option;
 
-	while (next_option(argc, argv, options) == 'd')
-		delay_ns = parse_time("--delay", optarg);
+	while ((option = next_option(argc, argv, options)) != -1) {
+		if (option == 'd')
+			delay_ns = parse_time("--delay", optarg);
+		else
+			state.order = parse_order(optarg);
+	}
 	poller.pattern = optional_pattern(argc, argv);
 
 	/* A complaint would be lost on the other screen. */
@@ -216,12 +256,13 @@ static int top(int argc, char **argv)
 
 const struct command top_command = {
 	.name = "top",
-	.synopsis = "[--delay TIME] [PATTERN]",
+	.synopsis = "[--delay TIME] [--sort ORDER] [PATTERN]",
 	.summary = "Follow the pools on a full screen, and retune them there.",
-	.help = "Pools with an open alert come first. Enter opens a pool's labels and workers,\n"
-		"and s its settings, where Enter edits one. Esc goes back, and q quits.\n"
+	.help = "Enter opens a pool's labels and workers, and s its settings, where Enter edits\n"
+		"one. Esc goes back, o changes the order, / filters by name, and q quits.\n"
 		"\n"
 		"  --delay TIME  between two readings (1s)\n"
+		"  --sort ORDER  " ORDER_NAMES " (alerts)\n"
 		"\n"
 		"Examples:\n"
 		"  kpoolctl top\n"

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "../order.h"
 #include "../words.h"
 
 #define HISTORY 128
@@ -36,14 +37,20 @@ enum page {
 };
 
 struct top {
-	struct row *rows; /* those in trouble first, then by name */
-	size_t count;
+	struct row *rows; /* in order, with those that the filter hides at the end */
+	size_t count, shown;
+	enum order order;
+	char filter[32];
 	bool surveyed;
 	char selected[KPOOL_NAME_SIZE];
 	bool touched; /* until a key is pressed, the cursor stays on the first row */
 	enum page page;
 	int cursor[NR_PAGES], scroll[NR_PAGES];
-	bool editing;
+	enum {
+		BROWSING,
+		EDITING,
+		FILTERING
+	} mode;
 	char input[32];
 	char message[256];
 };
@@ -52,6 +59,8 @@ struct top {
 void start_poll(struct poller *poller, const struct top *top);
 /* Returns whether a survey has ended, and is now in @top. */
 bool collect_poll(struct poller *poller, struct top *top);
+/* After a change of the order or the filter. */
+void arrange_rows(struct top *top);
 /* NULL if that pool has gone. */
 struct row *selected_row(const struct top *top);
 void select_row(struct top *top, int index);
@@ -63,6 +72,8 @@ void draw(struct top *top);
 bool open_screen(void);
 void begin_line(int y, unsigned int attributes);
 void put_text(int width, const char *text);
+/* A pool's name. If it is too long, its middle gives way, since names often differ at the end. */
+void put_name(int width, const char *name);
 void put_right(int width, const char *text);
 void put_bar(int width, double share);
 void put_sparkline(int width, const float *history, unsigned int samples, float least_scale);
