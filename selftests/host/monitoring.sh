@@ -25,7 +25,11 @@ the_server_only_reads_and_only_on_loopback() {
 
 	grep -q " 0100007F:$(printf %04X "$port") 00000000:0000 0A " /proc/net/tcp
 	expect_eq 200 "$(status_of "$url")"
-	grep -qx "kpool_up{pool=\"$pool\",name=\"t-web\"} 1" body
+	grep -qx "kpool_up{pool=\"t-web\",name=\"t-web\"} 1" body
+	expect_eq 200 "$(status_of --header 'Accept-Encoding: br, gzip;q=0.5' "$url")"
+	gunzip <body | grep -c '^kpool_up'
+	expect_eq 200 "$(status_of --header 'Accept-Encoding: gzip;q=0' "$url")"
+	grep -q '^kpool_up' body
 	expect_eq 200 "$(status_of --head "$url")"
 	expect_match 'Content-Type: text/plain; version=0.0.4' "$(<body)"
 	expect_eq 405 "$(status_of --data max_size=9 "$url")"
@@ -45,6 +49,7 @@ promtool_accepts_the_metrics_and_the_rules() {
 	kpoolctl metrics >text
 	grep -q _bucket text
 	promtool check metrics <text
+	kpoolctl metrics --per-label | promtool check metrics
 	promtool check rules "$RULES"
 }
 
@@ -94,7 +99,7 @@ prometheus_fills_the_dashboard_and_fires_on_saturation() {
 	start_server
 	start_prometheus
 
-	wait_until has_data "$firing,pool=\"$pool\"}"
+	wait_until has_data "$firing,pool=\"t-saturated\"}"
 	mapfile -t queries < <(dashboard_queries)
 	((${#queries[@]} > $(jq '.panels | length' "$DASHBOARD")))
 	for query in "${queries[@]}"; do
@@ -104,8 +109,57 @@ prometheus_fills_the_dashboard_and_fires_on_saturation() {
 	expect_eq '["ok"]' "$(fetch "$api/rules" | jq -c '[.data.groups[].rules[].health] | unique')"
 
 	kpoolctl set "$pool" core_size=8 max_size=8
-	wait_until has_data "absent($firing,pool=\"$pool\"})"
+	wait_until has_data "absent($firing,pool=\"t-saturated\"})"
+}
+
+# Prints the one value of a query.
+value_of() {
+	fetch --data-urlencode "query=$1" "$api/query" | jq -er '.data.result[0].value[1]'
+}
+
+# The truth is the pool's own quantile, which is exact to 6%, so a loaded machine moves both.
+quantile_is_close() {
+	local query truth
+
+	query=$(dashboard_queries | grep -F "histogram_quantile(0.$1," | grep -m 1 task_run_seconds)
+	truth=$(kpoolctl show --json t-steady | jq ".pools[0].labels[0].run_ns.p$2 / 1e9")
+	value_of "$query" | awk -v truth="$truth" '
+		$1 ~ /^0/ { close_enough = truth > 0.28 && $1 > 0.75 * truth && $1 < 1.25 * truth }
+		END { exit !close_enough }'
+}
+
+steady_program() {
+	rm -f input
+	mkfifo input
+	background steady sh -c 'exec "$0" "$@" <>input' "$KPOOL_BUILD/examples/busy" -n t-steady \
+		-e 100 -r 300 core_size=8 max_size=8
+	program=$pid
+	wait_until has_data "kpool_pid == $pid and on (pool) kpool_task_runs_total{label=\"upload\"} > 0"
+}
+
+series_ever_seen() {
+	fetch --get --data-urlencode 'match[]={name="t-steady",__name__=~"kpool_.*"}' "$api/series" |
+		jq -e '.data | length | select(. > 200)'
+}
+
+quantiles_are_close_and_a_restart_keeps_the_series() {
+	local vanished='ALERTS{alertname="KpoolVanished",name="t-steady"}' series
+
+	start_server
+	start_prometheus
+	steady_program
+	wait_until quantile_is_close 5 50
+	wait_until quantile_is_close 99 99
+	series=$(series_ever_seen)
+	has_data "absent($vanished)"
+
+	kill -KILL "$program"
+	wait_until has_data "$vanished"
+	steady_program
+	expect_eq "$series" "$(series_ever_seen)"
+	wait_until has_data "absent($vanished)"
 }
 
 tap_run the_server_only_reads_and_only_on_loopback promtool_accepts_the_metrics_and_the_rules \
-	the_rules_name_real_metrics prometheus_fills_the_dashboard_and_fires_on_saturation
+	the_rules_name_real_metrics prometheus_fills_the_dashboard_and_fires_on_saturation \
+	quantiles_are_close_and_a_restart_keeps_the_series

@@ -4,13 +4,14 @@
 
 static int metrics(int argc, char **argv)
 {
-	static const struct option options[] = { { HELP_OPTION }, {} };
+	static const struct option options[] = { { PER_LABEL_OPTION }, { HELP_OPTION }, {} };
+	struct selection selection = {};
 	struct scrape scrape;
 
-	next_option(argc, argv, options);
-	if (optind < argc)
-		usage_error("unexpected argument '%s'", argv[optind]);
-	if (!take_scrape(&scrape))
+	while (next_option(argc, argv, options) == 'l')
+		selection.per_label = optarg ?: "*";
+	selection.pools = optional_pattern(argc, argv);
+	if (!take_scrape(&selection, &scrape))
 		return EXIT_FAILURE;
 
 	print_scrape(stdout, &scrape);
@@ -23,10 +24,10 @@ static int metrics(int argc, char **argv)
 
 const struct command metrics_command = {
 	.name = "metrics",
-	.synopsis = "",
-	.summary = "Print every pool's counters and histograms for Prometheus.",
-	.help = "A pool that does not answer has only kpool_up, which is then 0.\n"
-		"\n"
+	.synopsis = "[--per-label[=PATTERN]] [PATTERN]",
+	.summary = "Print the pools' counters and histograms for Prometheus.",
+	.help = "For a pool that does not answer, kpool_up is 0.\n"
+		"\n" PER_LABEL_HELP "\n"
 		"Examples:\n"
 		"  kpoolctl metrics | grep kpool_queued_tasks\n"
 		"  kpoolctl metrics >kpool.prom.new && mv kpool.prom.new kpool.prom\n",

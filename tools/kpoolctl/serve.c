@@ -8,6 +8,7 @@
 
 #include <microhttpd.h>
 
+#include "metrics/gzip.h"
 #include "metrics/scrape.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1"
@@ -18,10 +19,18 @@
 /* Takes over @body. */
 static enum MHD_Result respond(struct MHD_Connection *client, unsigned int status, char *body)
 {
-	struct MHD_Response *response =
-		must(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
+	bool zipped = accepts_gzip(MHD_lookup_connection_value(client, MHD_HEADER_KIND,
+							       MHD_HTTP_HEADER_ACCEPT_ENCODING));
+	size_t size = strlen(body);
+	struct MHD_Response *response;
 	enum MHD_Result result;
 
+	if (zipped)
+		body = gzip(body, &size);
+	response = must(MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE));
+	if (zipped)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
+	MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
 				"text/plain; version=0.0.4; charset=utf-8");
 	MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
@@ -35,7 +44,8 @@ static enum MHD_Result refuse(struct MHD_Connection *client, unsigned int status
 	return respond(client, status, must(strdup(why)));
 }
 
-static enum MHD_Result send_metrics(struct MHD_Connection *client)
+static enum MHD_Result send_metrics(struct MHD_Connection *client,
+				    const struct selection *selection)
 {
 	struct scrape scrape;
 	char *text = NULL;
@@ -43,7 +53,7 @@ static enum MHD_Result send_metrics(struct MHD_Connection *client)
 	FILE *out;
 	bool cut;
 
-	if (!take_scrape(&scrape))
+	if (!take_scrape(selection, &scrape))
 		return refuse(client, MHD_HTTP_INTERNAL_SERVER_ERROR,
 			      "The pools cannot be read; the server's log says why.\n");
 
@@ -55,7 +65,7 @@ static enum MHD_Result send_metrics(struct MHD_Connection *client)
 	return respond(client, MHD_HTTP_OK, must(cut ? NULL : text));
 }
 
-static enum MHD_Result answer(void *data, struct MHD_Connection *client, const char *path,
+static enum MHD_Result answer(void *selection, struct MHD_Connection *client, const char *path,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_size, void **state)
 {
@@ -63,7 +73,7 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *client, const c
 		return refuse(client, MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.\n");
 	if (strcmp(path, "/metrics") != 0)
 		return refuse(client, MHD_HTTP_NOT_FOUND, "The metrics are at /metrics.\n");
-	return send_metrics(client);
+	return send_metrics(client, selection);
 }
 
 /* Returns a descriptor or -errno. Our own socket, because libmicrohttpd hides why a bind failed. */
@@ -103,7 +113,7 @@ static int open_listener(const char *address, const char *port)
 	return fd;
 }
 
-static int run_server(int listener, const char *address)
+static int run_server(int listener, const char *address, struct selection *selection)
 {
 	unsigned int clients = sysconf(_SC_OPEN_MAX) / 4;
 	bool ipv6 = strchr(address, ':');
@@ -118,7 +128,7 @@ static int run_server(int listener, const char *address)
 
 	/* One thread, so one scrape at a time, however many clients ask. */
 	server = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,
-				  NULL, MHD_OPTION_LISTEN_SOCKET, listener,
+				  selection, MHD_OPTION_LISTEN_SOCKET, listener,
 				  MHD_OPTION_CONNECTION_LIMIT,
 				  clients < MAX_CLIENTS ? clients : MAX_CLIENTS,
 				  MHD_OPTION_CONNECTION_TIMEOUT, CLIENT_TIMEOUT_S, MHD_OPTION_END);
@@ -140,37 +150,41 @@ static int serve(int argc, char **argv)
 	static const struct option options[] = {
 		{ "address", required_argument, NULL, 'a' },
 		{ "port", required_argument, NULL, 'p' },
+		{ PER_LABEL_OPTION },
 		{ HELP_OPTION },
 		{},
 	};
 	const char *address = DEFAULT_ADDRESS, *port = DEFAULT_PORT;
+	struct selection selection = {};
 	int option, listener;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
 		if (option == 'a')
 			address = optarg;
-		else
+		else if (option == 'p')
 			port = optarg;
+		else
+			selection.per_label = optarg ?: "*";
 	}
-	if (optind < argc)
-		usage_error("unexpected argument '%s'", argv[optind]);
+	selection.pools = optional_pattern(argc, argv);
 
 	listener = open_listener(address, port);
-	return listener < 0 ? EXIT_FAILURE : run_server(listener, address);
+	return listener < 0 ? EXIT_FAILURE : run_server(listener, address, &selection);
 }
 
 const struct command serve_command = {
 	.name = "serve",
-	.synopsis = "[--address IP] [--port N]",
+	.synopsis = "[--address IP] [--port N] [--per-label[=PATTERN]] [PATTERN]",
 	.summary = "Offer the metrics over HTTP, read-only.",
 	.help = "It prints its URL, and runs until SIGINT or SIGTERM. It asks for no password.\n"
 		"\n"
 		"  --address IP   by default " DEFAULT_ADDRESS
 		"; 0.0.0.0 or :: lets other hosts in\n"
-		"  --port N       by default " DEFAULT_PORT "; 0 takes any free one\n"
-		"\n"
+		"  --port N       by default " DEFAULT_PORT
+		"; 0 takes any free one\n" PER_LABEL_HELP "\n"
 		"Examples:\n"
 		"  kpoolctl serve\n"
-		"  kpoolctl serve --address 0.0.0.0 --port 9100\n",
+		"  kpoolctl serve --address 0.0.0.0 --port 9100\n"
+		"  kpoolctl serve --per-label=ingest\n",
 	.run = serve,
 };

@@ -10,7 +10,7 @@ groups:
           severity: warning
         annotations:
           summary: "Every worker of {{ $labels.pool }} is busy, and {{ $value }} tasks wait."
-          description: "Run: kpoolctl doctor {{ $labels.pool }}"
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
 
       - alert: KpoolQueueNearlyFull
         expr: kpool_queued_tasks / (kpool_queue_capacity > 0) >= 0.8
@@ -19,7 +19,7 @@ groups:
           severity: warning
         annotations:
           summary: "The queue of {{ $labels.pool }} is {{ $value | humanizePercentage }} full."
-          description: "Run: kpoolctl doctor {{ $labels.pool }}"
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
 
       - alert: KpoolTaskWaitsTooLong
         expr: kpool_oldest_wait_seconds > 30
@@ -28,7 +28,23 @@ groups:
           severity: warning
         annotations:
           summary: "A task has waited {{ $value | humanizeDuration }} in {{ $labels.pool }}."
-          description: "Run: kpoolctl doctor {{ $labels.pool }}"
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
+
+      - alert: KpoolTaskStuck
+        expr: kpool_alert{kind="stuck"} == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "A task of {{ $labels.pool }} has run for longer than alert_stuck_ms."
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
+
+      - alert: KpoolShedding
+        expr: rate(kpool_tasks_shed_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.pool }} is overloaded, and sheds {{ $value | humanize }} tasks a second."
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
 
       - alert: KpoolRejecting
         expr: rate(kpool_tasks_rejected_total[5m]) > 0
@@ -36,7 +52,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.pool }} rejects {{ $value | humanize }} tasks a second."
-          description: "Run: kpoolctl doctor {{ $labels.pool }}"
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
 
       - alert: KpoolTasksTimeOut
         expr: >-
@@ -46,7 +62,7 @@ groups:
           severity: warning
         annotations:
           summary: "Tasks of {{ $labels.pool }} reach their queue or run timeout."
-          description: "Run: kpoolctl doctor {{ $labels.pool }}"
+          description: "Run: kpoolctl doctor {{ $labels.name }}"
 
       - alert: KpoolCannotStartThreads
         expr: rate(kpool_threads_failed_total[5m]) > 0
@@ -64,3 +80,16 @@ groups:
         annotations:
           summary: "{{ $labels.pool }} does not answer."
           description: "Its program is stopped or hung, or kpoolctl cannot open /dev/kpool."
+
+      # Add the names of other batch jobs, whose pools are meant to end: name!~"hash|backup".
+      - alert: KpoolVanished
+        expr: >-
+          group by (job, instance, name) (last_over_time(kpool_up{name!~"hash"}[1h]))
+          unless on (job, instance, name) kpool_up
+          and on (job, instance) up == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "No pool named {{ $labels.name }} is left on {{ $labels.instance }}."
+          description: "There was one in the last hour. Its program has ended and not come back."

@@ -10,38 +10,72 @@
 /* "(none)" and "(other)", which every pool has whether it needs them or not. */
 #define NR_BUILTIN_LABELS 2
 
-static void coarsen(const struct kpool_histogram *fine, struct coarse_histogram *coarse)
-{
-	unsigned int bound = 0;
+struct questions {
+	const char *per_label;
+	struct pool_sample *samples;
+};
 
-	coarse->sum_ns = fine->sum_ns;
+/*
+ * A quantile that Prometheus estimates lies between the two bounds around the true one. So bounds
+ * that are at most a quarter apart keep it within 25%, and these are as far apart as that allows.
+ */
+unsigned int next_bound(unsigned int bucket)
+{
+	int64_t from = kpool_histogram_bound(bucket);
+
+	do
+		bucket++;
+	while (kpool_histogram_bound(bucket + 1) <= from + from / 4);
+	return bucket;
+}
+
+static void add_histogram(struct coarse_histogram *coarse, const struct kpool_histogram *fine)
+{
+	unsigned int bound = 0, edge = FIRST_BOUND;
+	uint64_t count = 0;
+
 	for (unsigned int bucket = 0; bucket < KPOOL_BUCKETS; bucket++) {
-		coarse->count += fine->buckets[bucket];
-		if (bound < NR_BOUNDS && bucket == BOUND_BUCKET(bound))
-			coarse->below[bound++] = coarse->count;
+		count += fine->buckets[bucket];
+		if (bound < NR_BOUNDS && bucket == edge) {
+			coarse->below[bound++] += count;
+			edge = next_bound(edge);
+		}
 	}
+	coarse->count += count;
+	coarse->sum_ns += fine->sum_ns;
 }
 
-static void copy_label(const struct kpool_label *label, struct label_sample *copy)
+static void add_runs(struct runs *runs, const struct kpool_label *label)
 {
-	memcpy(copy->name, label->name, sizeof(copy->name) - 1);
-	copy->errors = label->errors;
-	coarsen(&label->wait, &copy->wait);
-	coarsen(&label->run, &copy->run);
+	runs->errors += label->errors;
+	runs->cpu_ns += label->cpu_ns;
+	runs->blocked_ns += label->blocked_ns;
+	runs->cpu_wait_ns += label->cpu_wait_ns;
+	add_histogram(&runs->wait, &label->wait);
+	add_histogram(&runs->run, &label->run);
 }
 
-static int take_sample(const char *name, size_t index, void *samples)
+static int take_sample(const char *name, size_t index, void *data)
 {
-	struct pool_sample *sample = (struct pool_sample *)samples + index;
+	const struct questions *questions = data;
+	struct pool_sample *sample = &questions->samples[index];
 	struct view view;
 	int err = read_view(name, VIEW_LABELS, &view);
 
 	sample->stats = view.stats;
 	sample->info = view.info;
+	sample->per_label = questions->per_label && name_matches(name, questions->per_label, 0);
 	sample->labels = must(calloc(view.nr_labels + 1, sizeof(*sample->labels)));
-	for (size_t i = 0; i < view.nr_labels; i++)
-		if (view.labels[i].count || i >= NR_BUILTIN_LABELS)
-			copy_label(&view.labels[i], &sample->labels[sample->nr_labels++]);
+	for (size_t i = 0; i < view.nr_labels; i++) {
+		struct runs *runs = &sample->labels[sample->nr_labels];
+
+		if (!view.labels[i].count && i < NR_BUILTIN_LABELS)
+			continue;
+		memcpy(runs->label, view.labels[i].name, sizeof(runs->label) - 1);
+		add_runs(runs, &view.labels[i]);
+		add_runs(&sample->total, &view.labels[i]);
+		sample->nr_labels++;
+	}
 	free_view(&view);
 	return err;
 }
@@ -77,22 +111,27 @@ static void put_answers_first(struct scrape *scrape)
 		scrape->down++;
 }
 
-bool take_scrape(struct scrape *scrape)
+bool take_scrape(const struct selection *selection, struct scrape *scrape)
 {
+	struct pool_names all;
 	int *errs;
 
-	if (!match_pools("*", &scrape->names))
+	if (!match_pools("*", &all))
 		return false;
 
+	scrape->names = select_pools(&all, selection->pools);
 	scrape->count = scrape->names.count;
 	scrape->pools = must(calloc(scrape->count + 1, sizeof(*scrape->pools)));
-	errs = ask_pools(&scrape->names, take_sample, scrape->pools);
+	errs = ask_pools(&scrape->names, take_sample,
+			 &(struct questions){ selection->per_label, scrape->pools });
 	for (size_t i = 0; i < scrape->count; i++) {
 		scrape->pools[i].name = scrape->names.name[i];
 		scrape->pools[i].err = errs[i];
 	}
 	free(errs);
 	drop_absent(scrape);
+	assign_slots(scrape->pools, scrape->count, &all);
+	free_pool_names(&all);
 	put_answers_first(scrape);
 	return true;
 }

@@ -21,8 +21,12 @@ static void heading(FILE *out, const char *metric, const char *type, const char 
 static void series(FILE *out, const char *metric, const char *suffix,
 		   const struct pool_sample *pool, const char *tags)
 {
-	fprintf(out, "kpool_%s%s{pool=\"%s\",name=\"%.*s\"%s} ", metric, suffix, pool->name,
-		(int)strcspn(pool->name, "@"), pool->name, tags);
+	int length = (int)strcspn(pool->name, "@");
+
+	fprintf(out, "kpool_%s%s{pool=\"%.*s", metric, suffix, length, pool->name);
+	if (pool->slot > 1)
+		fprintf(out, "#%u", pool->slot);
+	fprintf(out, "\",name=\"%.*s\"%s} ", length, pool->name, tags);
 }
 
 static void print_count(FILE *out, const char *metric, const struct pool_sample *pool,
@@ -78,14 +82,19 @@ static void print_identities(FILE *out, const struct scrape *scrape)
 
 	heading(out, "up", "gauge", "Whether the pool answered.");
 	for (size_t i = 0; i < scrape->count; i++)
-		print_count(out, "up", &scrape->pools[i], "", !scrape->pools[i].err);
+		print_count(out, "up", &scrape->pools[i], "",
+			    !scrape->pools[i].err && !scrape->pools[i].stats.stale_ns);
 
-	heading(out, "info", "gauge", "The pool's engine and creator.");
+	heading(out, "info", "gauge", "The pool's engine and user.");
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
-		snprintf(tags, sizeof(tags), ",engine=\"%s\",pid=\"%d\",uid=\"%u\"",
-			 engine_name(pool->stats.engine), pool->info.pid, pool->info.uid);
+		snprintf(tags, sizeof(tags), ",engine=\"%s\",uid=\"%u\"",
+			 engine_name(pool->stats.engine), pool->info.uid);
 		print_count(out, "info", pool, tags, 1);
 	}
+
+	heading(out, "pid", "gauge", "The process that made the pool, or 0.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++)
+		print_count(out, "pid", pool, "", pool->info.pid);
 }
 
 static void print_conditions(FILE *out, const struct scrape *scrape)
@@ -120,6 +129,14 @@ static void print_limits(FILE *out, const struct scrape *scrape)
 	heading(out, "max_workers", "gauge", "Workers at most.");
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++)
 		print_count(out, "max_workers", pool, "", pool->stats.max_size);
+
+	heading(out, "limit_reason", "gauge", "Whether that is why no more workers may be busy.");
+	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
+		for (enum kpool_limit_reason why = 0; kpool_limit_reason_name(why); why++)
+			print_count(out, "limit_reason", pool,
+				    words(",reason=\"%s\"", kpool_limit_reason_name(why)).text,
+				    pool->stats.limit_reason == why);
+	}
 
 	heading(out, "queue_capacity", "gauge", "Queued tasks at most.");
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
@@ -159,14 +176,12 @@ static char *tag_label(char *tags, const char *label)
 	return stpcpy(tags, "\"");
 }
 
+/* @tags has room for more after @end. */
 static void print_histogram(FILE *out, const char *metric, const struct pool_sample *pool,
-			    const char *label, const struct coarse_histogram *histogram)
+			    char *tags, char *end, const struct coarse_histogram *histogram)
 {
-	char tags[TAGS_SIZE], *end = tag_label(tags, label);
-
-	for (unsigned int i = 0; i < NR_BOUNDS; i++) {
-		sprintf(end, ",le=\"%.12g\"",
-			(double)kpool_histogram_bound(BOUND_BUCKET(i)) / NSEC_PER_SEC);
+	for (unsigned int i = 0, edge = FIRST_BOUND; i < NR_BOUNDS; i++, edge = next_bound(edge)) {
+		sprintf(end, ",le=\"%.13g\"", (double)kpool_histogram_bound(edge) / NSEC_PER_SEC);
 		series(out, metric, "_bucket", pool, tags);
 		fprintf(out, "%" PRIu64 "\n", histogram->below[i]);
 	}
@@ -181,30 +196,64 @@ static void print_histogram(FILE *out, const char *metric, const struct pool_sam
 	fprintf(out, "%" PRIu64 "\n", histogram->count);
 }
 
-static void print_labels(FILE *out, const struct scrape *scrape)
+enum form {
+	COUNT,
+	SECONDS,
+	HISTOGRAM
+};
+
+#define RUNS(member) offsetof(struct runs, member)
+
+/* Every series for a label is multiplied by thousands, so by default only the plainest have one. */
+static const struct run_metric {
+	const char *name;
+	enum form form;
+	size_t offset;
+	bool always_per_label;
+	const char *help;
+} run_metrics[] = {
+	{ "task_runs_total", COUNT, RUNS(run.count), true, "Runs that have ended." },
+	{ "task_errors_total", COUNT, RUNS(errors), true, "Runs with a negative result." },
+	{ "task_waited_seconds_total", SECONDS, RUNS(wait.sum_ns), true,
+	  "Time that those tasks waited for a worker." },
+	{ "task_ran_seconds_total", SECONDS, RUNS(run.sum_ns), true, "Time that those tasks ran." },
+	{ "task_cpu_seconds_total", SECONDS, RUNS(cpu_ns), false, "Time of runs on a CPU." },
+	{ "task_blocked_seconds_total", SECONDS, RUNS(blocked_ns), false, "Time of runs asleep." },
+	{ "task_cpu_wait_seconds_total", SECONDS, RUNS(cpu_wait_ns), false,
+	  "Time of runs waiting for a CPU." },
+	{ "task_wait_seconds", HISTOGRAM, RUNS(wait), false, "From a task's submit to its start." },
+	{ "task_run_seconds", HISTOGRAM, RUNS(run), false, "From a task's start to its end." },
+};
+
+static void print_runs(FILE *out, const struct run_metric *metric, const struct pool_sample *pool,
+		       const struct runs *runs)
 {
-	char tags[TAGS_SIZE];
+	const void *value = (const char *)runs + metric->offset;
+	char tags[TAGS_SIZE] = "",
+	     *end = runs == &pool->total ? tags : tag_label(tags, runs->label);
 
-	heading(out, "task_errors_total", "counter", "Runs with a negative result.");
+	if (metric->form == HISTOGRAM) {
+		print_histogram(out, metric->name, pool, tags, end, value);
+	} else if (metric->form == SECONDS) {
+		series(out, metric->name, "", pool, tags);
+		print_seconds(out, *(const uint64_t *)value);
+	} else {
+		print_count(out, metric->name, pool, tags, *(const uint64_t *)value);
+	}
+}
+
+static void print_run_metric(FILE *out, const struct scrape *scrape,
+			     const struct run_metric *metric)
+{
+	heading(out, metric->name, metric->form == HISTOGRAM ? "histogram" : "counter",
+		metric->help);
 	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
-		for (size_t i = 0; i < pool->nr_labels; i++) {
-			tag_label(tags, pool->labels[i].name);
-			print_count(out, "task_errors_total", pool, tags, pool->labels[i].errors);
+		if (!metric->always_per_label && !pool->per_label) {
+			print_runs(out, metric, pool, &pool->total);
+			continue;
 		}
-	}
-
-	heading(out, "task_wait_seconds", "histogram", "From a task's submit to its start.");
-	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
 		for (size_t i = 0; i < pool->nr_labels; i++)
-			print_histogram(out, "task_wait_seconds", pool, pool->labels[i].name,
-					&pool->labels[i].wait);
-	}
-
-	heading(out, "task_run_seconds", "histogram", "From a task's start to its end.");
-	for (const struct pool_sample *pool = scrape->pools; pool < scrape->down; pool++) {
-		for (size_t i = 0; i < pool->nr_labels; i++)
-			print_histogram(out, "task_run_seconds", pool, pool->labels[i].name,
-					&pool->labels[i].run);
+			print_runs(out, metric, pool, &pool->labels[i]);
 	}
 }
 
@@ -218,7 +267,8 @@ void print_scrape(FILE *out, const struct scrape *scrape)
 	print_conditions(out, scrape);
 	print_limits(out, scrape);
 	print_counters(out, scrape);
-	print_labels(out, scrape);
+	for (size_t i = 0; i < ARRAY_SIZE(run_metrics); i++)
+		print_run_metric(out, scrape, &run_metrics[i]);
 
 	uselocale(users);
 	if (utf8)
