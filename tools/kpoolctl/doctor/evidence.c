@@ -136,7 +136,7 @@ uint64_t offered(const struct evidence *evidence)
 {
 	uint64_t rejected = RISE(evidence, rejected);
 	uint64_t twice = RISE(evidence, caller_ran) + RISE(evidence, discarded) -
-			 RISE(evidence, shed);
+			 RISE(evidence, tasks_shed);
 
 	return RISE(evidence, accepted) + rejected - MIN(twice, rejected);
 }

@@ -54,7 +54,7 @@ unsigned int find_symptoms(const struct patient *p)
 		symptoms |= BLOCKS;
 	if (RISE(evidence, expired) > notable)
 		symptoms |= EXPIRES;
-	if (RISE(evidence, shed) > notable)
+	if (RISE(evidence, tasks_shed) > notable)
 		symptoms |= SHEDS;
 	if (has_backlog(p))
 		symptoms |= !symptoms && is_draining(p) ? DRAINS : PILES_UP;
@@ -99,7 +99,7 @@ void tell_symptoms(const struct patient *p, unsigned int symptoms, json_t *findi
 		     percent_of_offered(p, RISE(evidence, expired)));
 	if (symptoms & SHEDS)
 		tell(finding, "It sheds %u%% of its tasks, to answer the rest in time.",
-		     percent_of_offered(p, RISE(evidence, shed)));
+		     percent_of_offered(p, RISE(evidence, tasks_shed)));
 	if (symptoms & (PILES_UP | DRAINS))
 		tell_backlog(p, finding);
 }

@@ -154,7 +154,7 @@ static void draw_summary(const struct row *row)
 			count_words(stats->expired + stats->overran).text)
 			  .text);
 	snprintf(text, sizeof(text), "longest %s  shed %s  limit %s", longest_words(stats).text,
-		 count_words(stats->shed).text, limit_words(stats).text);
+		 count_words(stats->tasks_shed).text, limit_words(stats).text);
 	draw_line(4, 0, text);
 }
 
