@@ -63,6 +63,17 @@ int kpool_create(const struct kpool_config *config, struct kpool **pool)
 }
 EXPORT_SYMBOL_GPL(kpool_create);
 
+struct kpool *pool_get(struct kpool *pool)
+{
+	get_device(&host_of(pool)->dev);
+	return pool;
+}
+
+void pool_put(struct kpool *pool)
+{
+	host_put(host_of(pool));
+}
+
 struct kpool *kpool_system(void)
 {
 	return system_pool;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Carries the endings of tasks to an event loop. It is only a done callback on
- * top of the public API, so it serves either engine and both kinds of worker.
+ * Carries the endings of tasks to an event loop. It is only a done callback,
+ * so it serves either engine and both kinds of worker.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include <kpool.h>
+#include "executor/api/api.h"
 
 #include "descriptor.h"
 
@@ -127,8 +127,10 @@ static void report(struct kpool_task *task, int result)
 {
 	struct kpool_loop_request *request = (struct kpool_loop_request *)task;
 	struct kpool_loop *loop = __atomic_load_n(&request->loop, __ATOMIC_RELAXED);
-	int cancel_state = loop_lock(loop);
+	int cancel_state;
 
+	pool_task_reports(task);
+	cancel_state = loop_lock(loop);
 	task->done = NULL;
 	request->result = result;
 	if (loop->uring)

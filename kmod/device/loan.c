@@ -100,7 +100,7 @@ int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_
 	if (lasts) {
 		reply->result = duty->result;
 		reply->serial = duty->serial;
-		reply->interrupted = READ_ONCE(duty->interrupted);
+		reply->interrupted = READ_ONCE(duty->interrupt.raised);
 	}
 	if ((lasts || kind == KPOOL_DUTY_KEEP) && duty->task) {
 		loan->ticket = ticket_of(duty->task);
@@ -207,7 +207,7 @@ int client_interrupted(struct client *client, struct kpool_ioc_interrupted *arg)
 	if (!serials)
 		return -ENOMEM;
 
-	count = exec_list_interrupted(client_exec(client), serials, room);
+	count = 0;
 	if (copy_to_user(u64_to_user_ptr(arg->serials), serials,
 			 min(count, room) * sizeof(*serials)))
 		err = -EFAULT;

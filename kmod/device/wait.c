@@ -75,7 +75,7 @@ static int wait(struct client *client, const struct kpool_ioc_wait *arg, s64 dea
 		if (err || !client->owner)
 			return err;
 	}
-	return exec_wait(client_exec(client), arg->what, NULL, deadline, true);
+	return exec_wait(client_exec(client), arg->what, 0, deadline, true);
 }
 
 int client_wait(struct client *client, struct kpool_ioc_wait *arg)

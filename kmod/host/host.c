@@ -45,22 +45,13 @@ static void notify(struct executor *ex)
 		queue_work(kpool_wq, &host->service);
 	notify_pollers(&host->state_file, exec_state(ex));
 	notify_pollers(&host->alerts_file, ex->stats.events);
-	wake_up_all(&host->notified);
-}
-
-/* Even a pool of kthreads can have a task on a program's thread, under CALLER_RUNS. */
-static void interrupt(struct executor *ex, struct duty *duty)
-{
-	struct host *host = host_from(ex, local.exec);
-
-	thread_interrupt(duty->thread);
 	WRITE_ONCE(host->interrupts, host->interrupts + 1);
+	wake_up_all(&host->notified);
 }
 
 static const struct executor_ops executor_ops = {
 	.arm = arm,
 	.notify = notify,
-	.interrupt = interrupt,
 };
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
@@ -97,7 +88,7 @@ static void free_host(struct device *dev)
 	cancel_work_sync(&host->service);
 	sysfs_put(host->state_file.node);
 	sysfs_put(host->alerts_file.node);
-	exec_destroy(&host->local.exec);
+	local_pool_destroy(&host->local);
 	put_pid(host->creator.process);
 	quota_put(host->creator.quota);
 	kfree(host);

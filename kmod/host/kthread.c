@@ -39,7 +39,7 @@ static void run(struct thread_body *body)
 	/* A module's task may hold locks across a sleep; an operation may not. */
 	if (thread->host->creator.process)
 		set_freezable();
-	pool_work(thread->spawn, false);
+	pool_work(thread->spawn);
 	cgroup_go_home(thread->host);
 	queue_work(kpool_wq, &thread->join);
 }

@@ -15,7 +15,10 @@
 #include <linux/math64.h>
 #include <linux/mutex.h>
 #include <linux/pid.h>
+#include <linux/prefetch.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
@@ -26,8 +29,10 @@
 #include "trace.h"
 
 #define PORT_ENGINE KPOOL_ENGINE_KERNEL
-/* Callbacks inside submits and waits. A kernel stack has room for no more. */
+/* Callbacks inside submits. A kernel stack has room for no more. */
 #define PORT_MAX_NESTING 1
+/* Telling the host is cheap here, and an interrupt handler cannot keep a pool for afterwards. */
+#define PORT_NOTIFIES_UNDER_LOCKS true
 #define PORT_EXPORT(symbol) EXPORT_SYMBOL_GPL(symbol)
 
 #define mem_alloc(size) kmalloc(size, GFP_KERNEL)
@@ -50,6 +55,9 @@ static inline unsigned int usable_cpus(const struct kpool_config *config)
 
 	return clamp(cpumask_weight(cpus), 1U, num_online_cpus());
 }
+
+/* Never 0, and not the same twice before it has wrapped. Safe in any context. */
+unsigned long unique_id(void);
 
 static inline s64 clock_now(void)
 {
@@ -97,11 +105,6 @@ static inline void thread_prepare_sleep(bool interruptible)
 
 int thread_sleep(s64 deadline, bool interruptible);
 
-static inline void thread_wake(struct port_thread *thread)
-{
-	wake_up_process(thread_task(thread));
-}
-
 /* A wake-up that is decided under a lock and sent after it. Starts zeroed. */
 struct wakeup {
 	struct task_struct *task;
@@ -133,6 +136,30 @@ void describe_sleep(struct kpool_worker *view);
 /* Wakes the thread and, if it is a worker, ends its interruptible sleeps until cleared. */
 void thread_interrupt(struct port_thread *thread);
 void thread_clear_interrupt(void);
+
+/* The same, under a lock. The thread's next thread_clear_interrupt() undoes it for good. */
+static inline void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread)
+{
+	thread_interrupt(thread);
+}
+
+/* Quick. False means that the calling thread has not been interrupted. */
+bool thread_may_be_interrupted(void);
+
+/* If so, the calling code has nothing to do with the thread that it runs on. */
+#define thread_in_interrupt() (!in_task())
+
+/* Is there room on the calling thread's stack for a callback of unknown size? */
+static inline bool thread_has_stack(void)
+{
+	unsigned long here = (unsigned long)__builtin_frame_address(0);
+
+	return here - (unsigned long)end_of_stack(current) > THREAD_SIZE / 2;
+}
+
+/* Outside its frames, a thread of the kernel has nowhere to keep a context. */
+#define thread_context() 0
+#define thread_set_context(context) (-EOPNOTSUPP)
 
 /* A worker calls this before each duty, with no lock held. May sleep. */
 void thread_prepare_work(void);

@@ -17,6 +17,13 @@ static struct slot_bucket {
 	struct hlist_head slots;
 } buckets[1 << SLOT_HASH_BITS];
 
+unsigned long unique_id(void)
+{
+	static atomic_long_t last;
+
+	return atomic_long_inc_return(&last) ?: atomic_long_inc_return(&last);
+}
+
 int completion_wait(struct completion *completion, s64 deadline, bool interruptible)
 {
 	while (!try_wait_for_completion(completion)) {
@@ -90,6 +97,11 @@ void thread_interrupt(struct port_thread *thread)
 		send_sig(SIGKILL, task, 1);
 	else
 		wake_up_process(task);
+}
+
+bool thread_may_be_interrupted(void)
+{
+	return signal_pending(current) || !is_worker(current);
 }
 
 void thread_clear_interrupt(void)

@@ -70,8 +70,7 @@ static int apply(struct device *dev, const struct kpool_config *config, u64 fiel
 	config_to_values(config, fields, &values);
 	err = exec_reconfigure(exec_of(dev), &values, &actor, NULL);
 	if (!err)
-		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC),
-			  true);
+		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, 0, deadline_after(NSEC_PER_SEC), true);
 	return err;
 }
 

@@ -54,11 +54,6 @@ static void ignore_notify(struct executor *ex)
 {
 }
 
-static void count_interrupt(struct executor *ex, struct duty *duty)
-{
-	stage.interrupts++;
-}
-
 static inline struct kpool_config sized(unsigned int core, unsigned int max, unsigned int queue)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
@@ -71,7 +66,7 @@ static inline struct kpool_config sized(unsigned int core, unsigned int max, uns
 
 static inline void set_stage(struct kpool_config config)
 {
-	static const struct executor_ops ops = { ignore_arm, ignore_notify, count_interrupt };
+	static const struct executor_ops ops = { ignore_arm, ignore_notify };
 	struct pool_plan plan;
 
 	stage.now = START;
@@ -125,6 +120,7 @@ static inline void pass(s64 ns)
 		stage.now = max(stage.now, stage.ex.armed);
 		stage.ticks++;
 		exec_tick(&stage.ex);
+		stage.interrupts += xchg(&port_self.interrupted, false);
 		start_ordered_workers();
 	}
 	stage.now = until;

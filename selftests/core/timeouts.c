@@ -76,8 +76,9 @@ TEST(timeouts_that_are_turned_on_count_from_then)
 	set(KPOOL_KEY_QUEUE_TIMEOUT, 10 * MS);
 	set(KPOOL_KEY_RUN_TIMEOUT, 20 * MS);
 	pass(10 * MS - 1);
-	EXPECT_EQ(0, stats().expired);
+	EXPECT_EQ(0, stats().ending);
 	pass(10 * MS);
+	EXPECT_EQ(&b, ended_with(-ETIMEDOUT));
 	EXPECT_EQ(1, stats().expired);
 	EXPECT_EQ(0, stats().overran);
 	pass(1);
@@ -100,7 +101,7 @@ TEST(an_overrun_is_counted_once_and_interrupted_until_it_ends)
 	EXPECT_EQ(1, stats().overran);
 
 	ASSERT_EQ(&b, step(0, false));
-	EXPECT_FALSE(stage.workers[0].duty.interrupted);
+	EXPECT_FALSE(stage.workers[0].duty.interrupt.raised);
 	stage.interrupts = 0;
 	pass(HOUR);
 	EXPECT_EQ(0, stage.interrupts);

@@ -201,7 +201,7 @@ TEST(random_timers_fire_in_order_and_cancelled_ones_never)
 		ASSERT_EQ(due[victim] ? KPOOL_DUTY_END : -ENOENT, cancel(&tasks[victim]));
 		left -= !!due[victim];
 		due[victim] = 0;
-		ASSERT_GE(15, stage.ex.timers.top ? stage.ex.timers.top->priv.rank : 0);
+		ASSERT_GE(15, stage.ex.timers.top ? stage.ex.timers.top->rank : 0);
 	}
 	pass(HOUR);
 	for (; (task = step(0, false)); left--) {

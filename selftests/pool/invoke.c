@@ -81,10 +81,11 @@ TEST_F(invoke, a_refusal_calls_off_the_rest)
 	for (int any = 0; any < 2; any++) {
 		struct kpool *pool = make_pool(1, 1, 0);
 
-		prepare(sleeper(), probe(), probe());
+		occupy(pool, 1);
+		prepare(probe(), probe(), probe());
 		EXPECT_EQ(-EBUSY, any ? invoke_any(pool) : invoke_all(pool));
-		EXPECT_TRUE(called_off(0));
-		EXPECT_EQ(-EBUSY, result_of(1));
+		EXPECT_EQ(-EBUSY, result_of(0));
+		EXPECT_EQ(-ECANCELED, result_of(1));
 		EXPECT_EQ(-ECANCELED, result_of(2));
 	}
 }

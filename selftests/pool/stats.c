@@ -12,6 +12,7 @@ TEST_F(stats, a_new_pool_has_counted_nothing)
 		.core_size = 2,
 		.max_size = 4,
 		.queue_capacity = 8,
+		.limit = 4,
 	};
 
 	memset(&seen, 0xff, sizeof(seen));

@@ -57,17 +57,6 @@ TEST_F(subtask, one_worker_runs_a_chain_of_waiters)
 	EXPECT_EQ(7, finish(give(make_pool(1, 1, 8), task)));
 }
 
-TEST_F(subtask, a_chain_too_deep_for_one_stack_gets_an_error)
-{
-	struct kpool *pool = make_pool(1, 1, 8);
-	struct probe *task = returning(7);
-
-	for (int i = 0; i < 200; i++)
-		task = doing(submit_and_wait, task);
-	EXPECT_EQ(-EDEADLK, finish(give(pool, task)));
-	drain(pool);
-}
-
 static int await_other(struct probe *task)
 {
 	return kpool_future_wait(task->data, BRIEF, NULL);

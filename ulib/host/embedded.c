@@ -29,15 +29,9 @@ static void notify(struct executor *ex)
 		server_notify(embedded->server);
 }
 
-static void interrupt(struct executor *ex, struct duty *duty)
-{
-	thread_interrupt(duty->thread);
-}
-
 static const struct executor_ops executor_ops = {
 	.arm = arm,
 	.notify = notify,
-	.interrupt = interrupt,
 };
 
 static bool serve(struct host *host)
@@ -108,7 +102,7 @@ static void withdraw(struct host *host)
 
 static void destroy(struct host *host)
 {
-	exec_destroy(&embedded_of(host, host)->local.exec);
+	local_pool_destroy(&embedded_of(host, host)->local);
 }
 
 static const struct host_ops host_ops = {
@@ -136,7 +130,7 @@ int embedded_create(const struct pool_plan *plan, struct host **host, struct kpo
 	else if (plan->config.name)
 		err = server_open(&embedded->local, &embedded->server, why);
 	if (err) {
-		exec_destroy(&embedded->local.exec);
+		local_pool_destroy(&embedded->local);
 		free(embedded);
 		return err;
 	}

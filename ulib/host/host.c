@@ -15,8 +15,25 @@ void host_init(struct host *host, struct kpool *pool, const struct host_ops *ops
 	registry_add(host);
 }
 
+/* Drops the creator's reference. Calls that are still under way have theirs. */
 void host_free(struct host *host)
 {
+	pool_put(host->pool);
+}
+
+struct kpool *pool_get(struct kpool *pool)
+{
+	atomic_add(1, &pool->users);
+	return pool;
+}
+
+void pool_put(struct kpool *pool)
+{
+	struct host *host = pool->host;
+
+	if (!atomic_dec_and_test(&pool->users))
+		return;
+
 	if (!pool_is_orphaned(host->pool)) {
 		registry_remove(host);
 		host->ops->disconnect(host);

@@ -44,7 +44,7 @@ static void *worker_main(void *arg)
 	host_thread_enter(host, "kpool/");
 	thread_become_worker(host->signals.interrupt);
 	signals_enter_worker(host);
-	pool_work(spawn, false);
+	pool_work(spawn);
 	return NULL;
 }
 

@@ -34,6 +34,7 @@ struct kpool_spinlock {
 #include <kpool/config.h>
 #include <kpool/pool.h>
 #include <kpool/future.h>
+#include <kpool/group.h>
 #include <kpool/observe.h>
 
 /**

@@ -10,7 +10,7 @@
 
 static void interrupt(struct duty *duty)
 {
-	WRITE_ONCE(duty->interrupted, true);
+	WRITE_ONCE(duty->interrupt.raised, true);
 	thread_interrupt(duty->thread);
 }
 
@@ -23,7 +23,7 @@ int duty_adopt(struct remote_pool *remote, struct duty *duty, const struct kpool
 	duty->kind = reply->kind;
 	duty->result = reply->result;
 	duty->id = reply->id;
-	duty->interrupted = false;
+	duty->interrupt.raised = false;
 	if (duty->kind == KPOOL_DUTY_RUN) {
 		spin_take(&remote->duties_lock);
 		list_add(&duty->node, &remote->duties);
@@ -41,9 +41,9 @@ void duty_forget(struct remote_pool *remote, struct duty *duty)
 		list_del(&duty->node);
 		spin_drop(&remote->duties_lock);
 	}
-	if (duty->interrupted)
+	if (duty->interrupt.raised)
 		thread_clear_interrupt();
-	duty->interrupted = false;
+	duty->interrupt.raised = false;
 	duty->kind = KPOOL_DUTY_NONE;
 }
 

@@ -161,10 +161,10 @@ static int remote_shutdown(struct kpool *pool, unsigned int flags)
 	return ret;
 }
 
-static int remote_wait(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
+static int remote_wait(struct kpool *pool, enum kpool_wait what, unsigned long task_id,
 		       s64 deadline)
 {
-	struct kpool_ioc_wait arg = { sizeof(arg), what, to_u64(task), time_until(deadline) };
+	struct kpool_ioc_wait arg = { sizeof(arg), what, task_id, time_until(deadline) };
 	int ret;
 
 	do

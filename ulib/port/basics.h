@@ -20,6 +20,8 @@ typedef __u64 u64;
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define noinline __attribute__((__noinline__))
+#define __maybe_unused __attribute__((__unused__))
+#define prefetchw(address) __builtin_prefetch(address, 1)
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #define __cleanup(function) __attribute__((__cleanup__(function)))
 /* Two lines, because processors fetch them in pairs. */
@@ -54,6 +56,7 @@ typedef __u64 u64;
 /* And the other way round. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 #define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
+#define smp_store_mb(place, value) ((void)xchg(&(place), value))
 #define cmpxchg(pointer, old, value) __sync_val_compare_and_swap(pointer, old, value)
 
 static inline void cpu_relax(void)
@@ -73,6 +76,7 @@ typedef struct {
 #define atomic_set(atomic, value) WRITE_ONCE((atomic)->counter, value)
 #define atomic_add(value, atomic) __atomic_add_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
 #define atomic_sub(value, atomic) __atomic_sub_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
+#define atomic_dec_return(atomic) atomic_sub(1, atomic)
 #define atomic_dec_and_test(atomic) (atomic_sub(1, atomic) == 0)
 
 #endif

@@ -48,6 +48,24 @@ static inline void list_del(struct list_head *entry)
 	list_join(entry->prev, entry->next);
 }
 
+static inline void list_del_init(struct list_head *entry)
+{
+	list_del(entry);
+	INIT_LIST_HEAD(entry);
+}
+
+static inline void list_move(struct list_head *entry, struct list_head *list)
+{
+	list_del(entry);
+	list_add(entry, list);
+}
+
+static inline void list_move_tail(struct list_head *entry, struct list_head *list)
+{
+	list_del(entry);
+	list_add_tail(entry, list);
+}
+
 static inline void list_splice_tail_init(struct list_head *from, struct list_head *list)
 {
 	if (list_empty(from))

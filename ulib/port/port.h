@@ -18,6 +18,7 @@
 
 #define PORT_ENGINE KPOOL_ENGINE_EMBEDDED
 #define PORT_MAX_NESTING 128
+#define PORT_NOTIFIES_UNDER_LOCKS false
 #define PORT_EXPORT(symbol) _Static_assert(1, #symbol " is exported by its declaration")
 
 #define mem_alloc(size) malloc(size)
@@ -55,14 +56,9 @@ static inline void spin_take(struct kpool_spinlock *lock)
 		spin_take_contended(lock);
 }
 
-/* An exchange would stall until the holder's stores had landed. sync.c covers the gap. */
 static inline void spin_drop(struct kpool_spinlock *lock)
 {
-	int word = READ_ONCE(lock->word);
-
-	/* Pairs with the next taker's exchange. */
-	smp_store_release(&lock->word, LOCK_FREE);
-	if (unlikely(word == LOCK_CONTENDED))
+	if (unlikely(xchg(&lock->word, LOCK_FREE) == LOCK_CONTENDED))
 		futex_wake(&lock->word, 1);
 }
 
@@ -112,6 +108,10 @@ struct port_thread {
 	struct thread_slot *top;
 	struct bell bell;
 	bool interrupted;
+	int signals_due; /* that others are about to send; see wakeup_send_signal() */
+	u64 context;
+	unsigned long next_id, ids_end;
+	uintptr_t stack_end, stack_reserve; /* 0 until they are needed */
 	/* On workers only: */
 	pid_t tid;
 	int signal; /* to send with an interrupt, or 0 */
@@ -140,14 +140,10 @@ static inline void thread_prepare_sleep(bool interruptible)
 	bell_listen(&port_self.bell);
 }
 
-static inline void thread_wake(struct port_thread *thread)
-{
-	bell_ring(&thread->bell);
-}
-
 /* The thread may be gone when the futex is woken, which does no harm. */
 struct wakeup {
 	int *word;
+	struct port_thread *to_signal;
 };
 
 static inline void wakeup_prepare(struct wakeup *wakeup, struct port_thread *thread)
@@ -156,10 +152,46 @@ static inline void wakeup_prepare(struct wakeup *wakeup, struct port_thread *thr
 		wakeup->word = &thread->bell.listening;
 }
 
+void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread);
+void wakeup_send_signal(struct port_thread *thread);
+
 static inline void wakeup_send(struct wakeup *wakeup)
 {
 	if (wakeup->word)
 		futex_wake(wakeup->word, 1);
+	if (unlikely(wakeup->to_signal))
+		wakeup_send_signal(wakeup->to_signal);
+}
+
+#define thread_may_be_interrupted() READ_ONCE(port_self.interrupted)
+#define thread_in_interrupt() false
+#define thread_context() (port_self.context)
+
+static inline int thread_set_context(u64 context)
+{
+	port_self.context = context;
+	return 0;
+}
+
+/* stack.c */
+void thread_measure_stack(void);
+
+/* A coroutine's own stack, which cannot be measured, counts as having room. */
+static inline bool thread_has_stack(void)
+{
+	if (unlikely(!port_self.stack_reserve))
+		thread_measure_stack();
+	return (uintptr_t)__builtin_frame_address(0) - port_self.stack_end >=
+	       port_self.stack_reserve;
+}
+
+void thread_take_ids(void);
+
+static inline unsigned long unique_id(void)
+{
+	if (unlikely(port_self.next_id == port_self.ids_end))
+		thread_take_ids();
+	return ++port_self.next_id;
 }
 
 int thread_sleep(s64 deadline, bool interruptible);

@@ -7,7 +7,6 @@
 
 #define TRIES 6
 #define PAUSES 48 /* between two tries: a microsecond or two */
-#define SLEEP_NS (10 * NSEC_PER_MSEC)
 
 enum {
 	PENDING,
@@ -18,9 +17,6 @@ enum {
 /*
  * Two threads that take turns at a lock spend their time passing its cache line.
  * So the loser stays away for a while, and the winner goes on at full speed.
- *
- * A holder that is preempted inside spin_drop() misses a sleeper that comes
- * just then, which is why no sleep here is for ever.
  */
 void spin_take_contended(struct kpool_spinlock *lock)
 {
@@ -33,7 +29,7 @@ void spin_take_contended(struct kpool_spinlock *lock)
 			return;
 	}
 	while (xchg(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
-		futex_wait(&lock->word, LOCK_CONTENDED, clock_now() + SLEEP_NS);
+		futex_wait(&lock->word, LOCK_CONTENDED, KPOOL_FOREVER);
 }
 
 void init_completion(struct completion *completion)

@@ -8,6 +8,9 @@
 
 #include "port.h"
 
+#define SIGNALS_AWAITED (1 << 30)
+#define ID_BLOCK 1024
+
 __thread struct port_thread port_self;
 
 static bool is_interrupted(bool interruptible)
@@ -22,20 +25,56 @@ int thread_sleep(s64 deadline, bool interruptible)
 	return is_interrupted(interruptible) ? -EINTR : err;
 }
 
-void thread_interrupt(struct port_thread *thread)
+void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread)
 {
 	__atomic_store_n(&thread->interrupted, true, __ATOMIC_SEQ_CST);
-	bell_ring(&thread->bell);
-	if (thread->signal)
-		tgkill(getpid(), thread->tid, thread->signal);
+	wakeup_prepare(wakeup, thread);
+	if (thread->signal) {
+		__atomic_add_fetch(&thread->signals_due, 1, __ATOMIC_SEQ_CST);
+		wakeup->to_signal = thread;
+	}
+}
+
+/* The thread waits for this before it goes on to another task, or exits. */
+void wakeup_send_signal(struct port_thread *thread)
+{
+	tgkill(getpid(), thread->tid, thread->signal);
+	if (__atomic_sub_fetch(&thread->signals_due, 1, __ATOMIC_SEQ_CST) == SIGNALS_AWAITED)
+		futex_wake(&thread->signals_due, 1);
+}
+
+void thread_interrupt(struct port_thread *thread)
+{
+	struct wakeup wakeup = {};
+
+	wakeup_prepare_interrupt(&wakeup, thread);
+	wakeup_send(&wakeup);
 }
 
 void thread_clear_interrupt(void)
 {
-	WRITE_ONCE(port_self.interrupted, false);
+	int *due = &port_self.signals_due;
+	int seen;
+
+	__atomic_store_n(&port_self.interrupted, false, __ATOMIC_SEQ_CST);
+	if (!port_self.signal)
+		return;
+
+	while ((seen = __atomic_or_fetch(due, SIGNALS_AWAITED, __ATOMIC_SEQ_CST)) !=
+	       SIGNALS_AWAITED)
+		futex_wait(due, seen, KPOOL_FOREVER);
+	__atomic_and_fetch(due, ~SIGNALS_AWAITED, __ATOMIC_SEQ_CST);
 	/* Any system call takes a signal that is still on its way to the next task. */
-	if (port_self.signal)
-		syscall(SYS_gettid);
+	syscall(SYS_gettid);
+}
+
+/* A thread takes a block at a time, so that a new task writes to no shared memory for its id. */
+void thread_take_ids(void)
+{
+	static unsigned long taken;
+
+	port_self.next_id = __atomic_fetch_add(&taken, ID_BLOCK, __ATOMIC_RELAXED);
+	port_self.ids_end = port_self.next_id + ID_BLOCK - 1;
 }
 
 void thread_become_worker(int signal)

@@ -63,7 +63,7 @@ static int carry_out(struct executor *ex, struct peer *peer, struct control_mess
 		if (message->wait.what > KPOOL_WAIT_STARTED ||
 		    message->wait.what == KPOOL_WAIT_TASK)
 			return -EINVAL;
-		return exec_wait(ex, message->wait.what, NULL, 0, false);
+		return exec_wait(ex, message->wait.what, 0, 0, false);
 	}
 }
 

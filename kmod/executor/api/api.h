@@ -2,13 +2,20 @@
 /*
  * The public calls, once for modules and programs. They ask an engine for its
  * decision and carry out the duty that comes back: this layer is the only one
- * that calls a task's or a hook's code.
+ * that calls a task's or a hook's code. Two rules hold for all of it.
+ *
+ * A callback, or another thread, may destroy the pool at any moment. So every call
+ * keeps the pool's memory with KEEP_POOL(), unless it only queues a task.
+ *
+ * A program's thread may be unwound inside any callback: by pthread_exit(), a
+ * cancellation or a C++ exception. So what has to follow a callback is a cleanup,
+ * which runs on a return and on an unwind alike. A cleanup that makes a callback
+ * itself does nothing else, since that one may be unwound too.
  */
 #ifndef KPOOL_API_H
 #define KPOOL_API_H
 
-#include "executor/core/deadline.h"
-#include "executor/core/executor.h"
+#include "frame.h"
 
 /* An executor, here or behind /dev/kpool. Each call is the exec_*() of that name. */
 struct engine {
@@ -22,8 +29,7 @@ struct engine {
 	int (*prestart)(struct kpool *pool, struct duty *duty);
 	void (*finish)(struct kpool *pool, struct duty *duty);
 	int (*shutdown)(struct kpool *pool, unsigned int flags);
-	int (*wait)(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
-		    s64 deadline);
+	int (*wait)(struct kpool *pool, enum kpool_wait what, unsigned long task_id, s64 deadline);
 	int (*reconfigure)(struct kpool *pool, const struct kpool_values *values,
 			   struct kpool_error *why);
 	int (*query)(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values);
@@ -50,6 +56,7 @@ struct kpool {
 	const struct engine *engine;
 	struct host *host; /* the library's */
 	enum pool_kind kind; /* a fork changes it in the child */
+	atomic_t users; /* the library's: the creator, and each call that keeps the pool */
 	bool left_running; /* the shutdown hook was called; used by one ANNOUNCE at a time */
 	u64 last_event; /* that the alert hook has seen; likewise */
 	/*
@@ -63,23 +70,29 @@ struct kpool {
 	char name[KPOOL_NAME_SIZE];
 };
 
+/* Records of calls that have ended, for new ones to reuse. See call.c. */
+struct spare_calls {
+	struct kpool_spinlock lock; /* protects this struct */
+	struct kpool_task *first;
+	unsigned int count;
+};
+
 /* A pool whose executor is on this side. */
 struct local_pool {
 	struct kpool pool;
+	struct spare_calls calls ____cacheline_aligned;
 	struct executor exec;
 };
 
-/* What the calling thread is doing for a pool. Frames nest as callbacks do. */
-struct frame {
-	struct thread_slot slot;
-	struct frame *outer;
-	struct kpool *pool;
-	struct duty *duty; /* NULL on the service thread between chores */
-	struct worker *worker; /* in a worker's outermost frame */
-	struct kpool_task *owed; /* still held, and its done has not been called */
-	void *worker_data;
-	unsigned int depth; /* callbacks inside submits and waits, this one included */
-	bool in_service;
+/* A worker's thread. */
+struct shift {
+	struct worker worker;
+	struct frame frame;
+	struct spawn *spawn; /* until the spawner has been answered */
+	bool hooked; /* worker_start succeeded */
+	/* Records of calls, on their way to the pool's spare ones. */
+	struct kpool_task *first_spent, *last_spent;
+	unsigned int nr_spent;
 };
 
 /* The handshake between a new worker and the thread that starts it. */
@@ -112,45 +125,77 @@ static inline bool pool_takes_functions(const struct kpool *pool)
 	return pool->kind <= POOL_SYSTEM;
 }
 
+/* Why any other takes none. */
+static inline int pool_function_refusal(const struct kpool *pool)
+{
+	if (pool_is_orphaned(pool))
+		return -ECHILD;
+	return pool->kind == POOL_OPERATED ? -EPERM : -EOPNOTSUPP;
+}
+
 /* Of a local pool. */
 static inline struct executor *pool_exec(struct kpool *pool)
 {
 	return &container_of(pool, struct local_pool, pool)->exec;
 }
 
-static inline struct frame *current_frame(void)
-{
-	struct thread_slot *slot = thread_slot_top();
-
-	return slot ? container_of(slot, struct frame, slot) : NULL;
-}
-
-static inline bool may_nest(const struct frame *frame)
-{
-	return !frame || frame->depth < PORT_MAX_NESTING;
-}
-
-/* frame.c */
-void frame_enter(struct frame *frame, struct kpool *pool, struct duty *duty);
-void frame_leave(struct frame *frame);
-struct frame *frame_of_pool(const struct kpool *pool);
-bool frame_has_task(const struct kpool_task *task);
-
 /* run.c */
 void pool_perform(struct kpool *pool, struct duty *duty, bool nested);
 int pool_spawn(struct kpool *pool, struct duty *duty);
-void pool_work(struct spawn *spawn, bool unfit);
+void pool_work(struct spawn *spawn);
 bool pool_serve(struct kpool *pool, unsigned int kinds);
 void pool_start_ordered(struct kpool *pool);
+void pool_task_reports(const struct kpool_task *task);
 
 /* submit.c */
+int pool_hold(struct kpool *pool, struct kpool_task *task, const struct timing *timing);
+int pool_submit_held(struct kpool *pool, struct kpool_task *task, struct submission *sub);
 int pool_submit(struct kpool *pool, struct kpool_task *task, const struct timing *timing,
 		struct submission *sub);
+
+/* Gives a held task the context and the deadline of whoever submits it. */
+static __always_inline void task_inherit(struct kpool_task *task, const struct frame *frame)
+{
+	u64 context = current_context(frame);
+	s64 own = task_own_deadline(task);
+
+	if (unlikely(context) && !(task->priv.flags & KPOOL_TASK_IS_OPERATION)) {
+		task->priv.call.context = context;
+		task->priv.marks |= TASK_HAS_CONTEXT;
+	}
+	if (frame && unlikely(frame->deadline < (own ?: KPOOL_FOREVER)) && own != KPOOL_FOREVER &&
+	    !task->priv.schedule) {
+		task->priv.tick = frame->deadline;
+		task->priv.marks |= TASK_INHERITS_DEADLINE;
+	}
+}
+
+/* A member that gave up because it was interrupted did not fail by itself. */
+static inline int member_result(int result)
+{
+	if (likely(result != -EINTR) || !kpool_interrupted())
+		return result;
+	return time_until(kpool_deadline()) ? -ECANCELED : -ETIMEDOUT;
+}
+
+/* call.c */
+void calls_hand_in(struct shift *shift);
+void calls_destroy(struct local_pool *local);
+
+/* group.c */
+int group_add(const struct member *member, bool runs_it);
+
+/* future.c */
+void future_moves(struct kpool_task *task, struct kpool *pool);
+
+/* sequel.c */
+void sequel_start(struct kpool_task *task, int result);
 
 /* local.c */
 void pool_init(struct kpool *pool, const struct kpool_config *config, const struct engine *engine);
 int local_pool_init(struct local_pool *local, const struct pool_plan *plan,
 		    const struct executor_ops *ops);
+void local_pool_destroy(struct local_pool *local);
 
 /* What the module and the library each supply. */
 
@@ -160,5 +205,19 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn);
 void host_worker_idle(struct kpool *pool, struct worker *worker);
 /* Shuts a pool down, and frees it once it has terminated. */
 void host_release(struct kpool *pool, bool wait);
+/* Keep the pool's memory, and no more than that. The last put may sleep. */
+struct kpool *pool_get(struct kpool *pool);
+void pool_put(struct kpool *pool);
+
+static inline void pool_put_kept(struct kpool **pool)
+{
+	pool_put(*pool);
+}
+
+/* Declares a reference that lasts to the end of the block. */
+#define KEEP_POOL(pool) struct kpool *kept __maybe_unused __cleanup(pool_put_kept) = pool_get(pool)
+
+/* The key by which a race detector learns that what a pool has run is over. */
+#define pool_ended(pool) (&(pool)->hooks)
 
 #endif

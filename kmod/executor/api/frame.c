@@ -6,18 +6,23 @@ void frame_enter(struct frame *frame, struct kpool *pool, struct duty *duty)
 {
 	struct frame *outer = current_frame();
 
-	*frame = (struct frame){ .outer = outer, .pool = pool, .duty = duty };
+	*frame = (struct frame){
+		.outer = outer,
+		.pool = pool,
+		.duty = duty,
+		.interrupt = duty ? &duty->interrupt : NULL,
+		.deadline = KPOOL_FOREVER,
+	};
 	if (outer) {
 		frame->worker_data = outer->worker_data;
 		frame->depth = outer->depth;
-		frame->in_service = outer->in_service && outer->pool == pool;
+	}
+	outer = pool ? frame_of_pool(pool) : NULL;
+	if (outer) {
+		frame->worker = outer->worker;
+		frame->in_service = outer->in_service;
 	}
 	thread_slot_push(&frame->slot);
-}
-
-void frame_leave(struct frame *frame)
-{
-	thread_slot_pop(&frame->slot);
 }
 
 /* Not NULL if @pool cannot terminate, or make progress, until the calling thread returns. */
@@ -35,10 +40,21 @@ bool frame_has_task(const struct kpool_task *task)
 	struct frame *frame;
 
 	for (frame = current_frame(); frame; frame = frame->outer) {
-		if (frame->duty && frame->duty->kind && frame->duty->task == task)
+		const struct duty *duty = frame->duty;
+
+		if (duty && duty->kind && duty->task && duty->task_id == task_id(task))
 			return true;
 	}
 	return false;
+}
+
+bool frame_has_group(const struct kpool_group *group)
+{
+	struct frame *frame = current_frame();
+
+	while (frame && frame->group != group)
+		frame = frame->outer;
+	return frame;
 }
 
 /* A task that runs another one inside it cannot end before that one does. */
@@ -47,12 +63,19 @@ bool kpool_interrupted(void)
 	struct frame *frame;
 
 	for (frame = current_frame(); frame; frame = frame->outer) {
-		if (frame->duty && READ_ONCE(frame->duty->interrupted))
+		if (frame->interrupt && READ_ONCE(frame->interrupt->raised))
 			return true;
 	}
 	return false;
 }
 PORT_EXPORT(kpool_interrupted);
+
+/* Withdrawing an interrupt clears the thread's, which may be an outer task's too. */
+void frame_restore_interrupt(void)
+{
+	if (kpool_interrupted())
+		thread_interrupt(thread_self());
+}
 
 int kpool_sleep(int64_t ns)
 {
@@ -78,3 +101,34 @@ void *kpool_worker_data(void)
 	return frame ? frame->worker_data : NULL;
 }
 PORT_EXPORT(kpool_worker_data);
+
+int64_t kpool_now(void)
+{
+	return clock_now();
+}
+PORT_EXPORT(kpool_now);
+
+int64_t kpool_deadline(void)
+{
+	struct frame *frame = current_frame();
+
+	return frame ? frame->deadline : KPOOL_FOREVER;
+}
+PORT_EXPORT(kpool_deadline);
+
+uint64_t kpool_context(void)
+{
+	return current_context(current_frame());
+}
+PORT_EXPORT(kpool_context);
+
+int kpool_set_context(uint64_t context)
+{
+	struct frame *frame = current_frame();
+
+	if (!frame)
+		return thread_set_context(context);
+	frame->context = context;
+	return 0;
+}
+PORT_EXPORT(kpool_set_context);

@@ -1,77 +1,76 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Futures. A future's lock protects its state, result and waiters. Whoever
+ * Futures. A future's lock protects its state, result, pool and waiters. Whoever
  * learns that it has ended does so under the lock, so the thread that ended it
  * is done with its memory by the time the owner can free it.
+ *
+ * A future is pending from just before its submit. Until it runs there are moments
+ * when no executor has it, so a thread that fails to find it there looks again.
  */
-#include "api.h"
+#include "future.h"
 
-enum future_state {
-	FUTURE_RAN = KPOOL_FUTURE_RAN,
-	FUTURE_DROPPED = KPOOL_FUTURE_DROPPED,
-	FUTURE_NEW,
-	FUTURE_PENDING,
-	FUTURE_RUNNING,
-};
+#define LOOK_AGAIN_MIN_NS (50 * NSEC_PER_USEC)
+#define LOOK_AGAIN_MAX_NS (10 * NSEC_PER_MSEC)
+
+#define future_of(pointer) container_of(pointer, struct kpool_future, task)
 
 struct future_waiter {
 	struct list_head node;
 	struct port_thread *thread;
 };
 
-/*
- * The futures of one kpool_invoke_any(). The goal is a future that is never
- * submitted: it ends with the winner's index, or when the last duty loses.
- */
-struct race {
-	struct kpool_future goal;
-	struct kpool_future *futures;
-	atomic_t left;
-};
-
-static bool has_ended(const struct kpool_future *future)
+/* Once it has ended, each waiter that leaves wakes the next. */
+static void unlock_and_wake(struct kpool_future *future)
 {
-	return future->state <= FUTURE_DROPPED;
+	struct wakeup wakeup = {};
+
+	if (future_has_ended(future) && !list_empty(&future->waiters))
+		wakeup_prepare(&wakeup,
+			       list_first_entry(&future->waiters, struct future_waiter, node)
+				       ->thread);
+	spin_drop(&future->lock);
+	wakeup_send(&wakeup);
 }
 
-static void end(struct kpool_future *future, int result)
+/* Returns false if it had ended already. */
+bool future_end(struct kpool_future *future, int result)
 {
-	struct future_waiter *waiter;
+	struct kpool_task *sequel = NULL;
+	bool ends;
 
+	happens_before(&future->result);
 	spin_take(&future->lock);
-	if (!has_ended(future)) {
-		future->state = future->state == FUTURE_RUNNING ? FUTURE_RAN : FUTURE_DROPPED;
+	ends = !future_has_ended(future);
+	if (ends) {
+		WRITE_ONCE(future->state,
+			   future->state == FUTURE_RUNNING ? FUTURE_RAN : FUTURE_DROPPED);
 		future->result = result;
-		list_for_each_entry(waiter, &future->waiters, node)
-			thread_wake(waiter->thread);
+		swap(sequel, future->sequel);
 	}
-	spin_drop(&future->lock);
+	unlock_and_wake(future);
+	if (sequel)
+		sequel_start(sequel, result);
+	return ends;
 }
 
 static int future_run(struct kpool_task *task)
 {
-	struct kpool_future *future = container_of(task, struct kpool_future, task);
+	struct kpool_future *future = future_of(task);
 
 	spin_take(&future->lock);
-	future->state = FUTURE_RUNNING;
+	WRITE_ONCE(future->state, FUTURE_RUNNING);
 	spin_drop(&future->lock);
 	return future->fn(future->arg);
 }
 
 static void future_done(struct kpool_task *task, int result)
 {
-	struct kpool_future *future = container_of(task, struct kpool_future, task);
+	struct kpool_future *future = future_of(task);
 
-	if (future->race) {
-		struct race *race = container_of(future->race, struct race, goal);
-
-		future->race = NULL;
-		if (result >= 0)
-			end(&race->goal, (int)(future - race->futures));
-		else if (atomic_dec_and_test(&race->left))
-			end(&race->goal, -ENODATA);
-	}
-	end(future, result);
+	pool_task_reports(task);
+	if (future->race)
+		race_report(future, result);
+	future_end(future, result);
 }
 
 void kpool_future_init(struct kpool_future *future, int (*fn)(void *arg), void *arg)
@@ -82,27 +81,44 @@ void kpool_future_init(struct kpool_future *future, int (*fn)(void *arg), void *
 		.arg = arg,
 		.state = FUTURE_NEW,
 	};
+	future->task.priv.call.function = fn;
 	spin_init(&future->lock);
 	INIT_LIST_HEAD(&future->waiters);
 }
 PORT_EXPORT(kpool_future_init);
 
-static int submit(struct kpool *pool, struct kpool_future *future, struct kpool_future *race)
+/* A rejected hook gets the task, and may give it to any pool. Does nothing for other tasks. */
+void future_moves(struct kpool_task *task, struct kpool *pool)
+{
+	struct kpool_future *future = future_of(task);
+
+	if (task->done != future_done || future->pool == pool)
+		return;
+	spin_take(&future->lock);
+	future->pool = pool;
+	spin_drop(&future->lock);
+}
+
+int future_arm(struct kpool_future *future, struct kpool *pool, struct kpool_future *race)
 {
 	int err = future->fn ? -EALREADY : -EINVAL;
 
 	spin_take(&future->lock);
-	if (future->fn && future->state <= FUTURE_NEW) {
-		future->state = FUTURE_PENDING;
+	if (future->fn && !future_is_out(future)) {
+		WRITE_ONCE(future->state, FUTURE_PENDING);
 		future->pool = pool;
 		future->race = race;
 		err = 0;
 	}
 	spin_drop(&future->lock);
-	if (err)
-		return err;
+	return err;
+}
 
-	err = kpool_execute(pool, &future->task);
+/* For an armed future. A refusal ends it. */
+int future_submit(struct kpool_future *future, struct kpool *pool, struct submission *sub)
+{
+	int err = pool_submit(pool, &future->task, NULL, sub);
+
 	if (err < 0)
 		future_done(&future->task, err);
 	return err;
@@ -110,39 +126,34 @@ static int submit(struct kpool *pool, struct kpool_future *future, struct kpool_
 
 int kpool_submit(struct kpool *pool, struct kpool_future *future)
 {
-	return submit(pool, future, NULL);
+	struct submission sub = {};
+
+	return future_arm(future, pool, NULL) ?: future_submit(future, pool, &sub);
 }
 PORT_EXPORT(kpool_submit);
 
-/* Returns the pool of a future that has been submitted and has not ended. */
-static struct kpool *pending_in(struct kpool_future *future)
+/* Returns 0, or 1 with its *@result if the future has ended, or an error. */
+int future_add_sequel(struct kpool_future *future, struct kpool_task *sequel, int *result)
 {
-	struct kpool *pool;
+	int ret = 0;
 
 	spin_take(&future->lock);
-	pool = future->state >= FUTURE_PENDING ? future->pool : NULL;
+	*result = future->result;
+	if (future_has_ended(future))
+		ret = 1;
+	else if (future->state == FUTURE_NEW)
+		ret = -EINVAL;
+	else if (future->sequel)
+		ret = -EALREADY;
+	else
+		future->sequel = sequel;
 	spin_drop(&future->lock);
-	return pool;
+	if (ret > 0)
+		happens_after(&future->result);
+	return ret;
 }
 
-/* Runs @future here if the caller is a task of its pool and it is still queued. */
-static int help(struct kpool_future *future)
-{
-	struct kpool *pool = pending_in(future);
-	struct frame *own = pool ? frame_of_pool(pool) : NULL;
-	struct duty duty;
-
-	if (!own)
-		return 0;
-	if (own->in_service || frame_has_task(&future->task) || !may_nest(current_frame()))
-		return -EDEADLK;
-
-	if (pool->engine->cancel(pool, &future->task, KPOOL_CANCEL_RUN, &duty) > 0)
-		pool_perform(pool, &duty, true);
-	return 0;
-}
-
-static int await(struct kpool_future *future, s64 deadline, bool interruptible, int *result)
+int future_await(struct kpool_future *future, s64 deadline, bool interruptible, int *result)
 {
 	struct future_waiter waiter = { .thread = thread_self() };
 	int ret = deadline ? 0 : -ETIMEDOUT;
@@ -150,11 +161,11 @@ static int await(struct kpool_future *future, s64 deadline, bool interruptible, 
 	spin_take(&future->lock);
 	if (future->state == FUTURE_NEW)
 		ret = -EINVAL;
-	else if (!has_ended(future) && pool_is_orphaned(future->pool))
+	else if (future_is_out(future) && future->pool && pool_is_orphaned(future->pool))
 		ret = -ECHILD;
 
-	list_add(&waiter.node, &future->waiters);
-	while (!has_ended(future) && !ret) {
+	list_add_tail(&waiter.node, &future->waiters);
+	while (!future_has_ended(future) && !ret) {
 		thread_prepare_sleep(interruptible);
 		spin_drop(&future->lock);
 		ret = thread_sleep(deadline, interruptible);
@@ -162,119 +173,117 @@ static int await(struct kpool_future *future, s64 deadline, bool interruptible, 
 	}
 	list_del(&waiter.node);
 
-	if (has_ended(future)) {
+	if (future_has_ended(future)) {
 		ret = future->state;
+		happens_after(&future->result);
 		if (result)
 			*result = future->result;
 	}
-	spin_drop(&future->lock);
+	unlock_and_wake(future);
 	return ret;
 }
 
-static int help_and_await(struct kpool_future *future, s64 deadline, int *result)
+/*
+ * Runs @future here, or the task ahead of it in its strand, if the caller is a task of its
+ * pool. Returns RUN if it did, -EAGAIN if that may be possible later, 0, or -EDEADLK.
+ */
+int future_help(struct kpool_future *future, struct steal *how)
 {
-	int err = time_until(deadline) ? help(future) : 0;
+	struct kpool *pool;
+	struct frame *own;
+	struct duty duty;
+	int ret;
 
-	return err ? err : await(future, deadline, true, result);
+	if (!current_frame() || !future_is_out(future))
+		return 0;
+
+	spin_take(&future->lock);
+	pool = future->pool;
+	spin_drop(&future->lock);
+	if (!pool)
+		return -EAGAIN;
+	own = frame_of_pool(pool);
+	if (!own || !pool_takes_functions(pool))
+		return 0;
+	if (own->in_service)
+		return -EDEADLK;
+	if (is_interrupted())
+		return 0;
+
+	how->task = &future->task;
+	how->has_stack = has_stack();
+	ret = exec_steal(pool_exec(pool), how, &duty);
+	if (ret == KPOOL_DUTY_RUN)
+		pool_perform(pool, &duty, false);
+	if (ret != -ENOENT)
+		return ret;
+	if (frame_has_task(&future->task))
+		return -EDEADLK;
+	return READ_ONCE(future->state) == FUTURE_PENDING ? -EAGAIN : 0;
 }
 
+int future_help_and_await(struct kpool_future *future, struct steal *how, s64 deadline, int *result)
+{
+	s64 gap = LOOK_AGAIN_MIN_NS;
+	int ret;
+
+	while (time_until(deadline) && (ret = future_help(future, how))) {
+		if (ret == -EAGAIN) {
+			ret = future_await(future, min(deadline, deadline_after(gap)), true,
+					   result);
+			gap = min_t(s64, 2 * gap, LOOK_AGAIN_MAX_NS);
+			if (ret != -ETIMEDOUT)
+				return ret;
+		} else if (ret < 0) {
+			return ret;
+		}
+	}
+	return future_await(future, deadline, true, result);
+}
+
+/* A timeout does not cancel, so a future that another worker is about to take is left to it. */
 int kpool_future_wait(struct kpool_future *future, int64_t timeout_ns, int *result)
 {
+	struct steal how = { .reluctant = timeout_ns != KPOOL_FOREVER, .give_up = KPOOL_FOREVER };
+
 	if (timeout_ns < 0)
 		return -EINVAL;
-	return help_and_await(future, deadline_after(timeout_ns), result);
+	return future_help_and_await(future, &how, deadline_after(timeout_ns), result);
 }
 PORT_EXPORT(kpool_future_wait);
 
 bool kpool_future_poll(struct kpool_future *future)
 {
-	return await(future, 0, false, NULL) >= 0;
+	return future_await(future, 0, false, NULL) >= 0;
 }
 PORT_EXPORT(kpool_future_poll);
 
+static int cancel_in(struct kpool *kept, struct kpool_future *future, bool interrupt)
+{
+	struct kpool *pool __cleanup(pool_put_kept) = kept;
+	int ret = kpool_cancel(pool, &future->task, interrupt);
+
+	return ret == -ENOENT ? -EAGAIN : ret;
+}
+
+/* A pool that has a future cannot end, so under the lock it is safe to keep. */
+static int cancel_once(struct kpool_future *future, bool interrupt)
+{
+	struct kpool *pool = NULL;
+
+	spin_take(&future->lock);
+	if (future_is_out(future) && future->pool)
+		pool = pool_get(future->pool);
+	spin_drop(&future->lock);
+	return pool ? cancel_in(pool, future, interrupt) : -ENOENT;
+}
+
 int kpool_future_cancel(struct kpool_future *future, bool interrupt)
 {
-	struct kpool *pool = pending_in(future);
+	int ret;
 
-	return pool ? kpool_cancel(pool, &future->task, interrupt) : -ENOENT;
-}
-PORT_EXPORT(kpool_future_cancel);
-
-/* From the last, so that no worker freed by an interrupt starts a later one. */
-static void call_off(struct kpool_future *futures, unsigned int submitted, unsigned int count)
-{
-	unsigned int i;
-
-	for (i = count; i > submitted; i--) {
-		if (!pending_in(&futures[i - 1]))
-			end(&futures[i - 1], -ECANCELED);
-	}
-	for (i = submitted; i > 0; i--)
-		kpool_future_cancel(&futures[i - 1], true);
-	for (i = 0; i < submitted; i++)
-		await(&futures[i], KPOOL_FOREVER, false, NULL);
-}
-
-static int check_invoke(struct kpool *pool, unsigned int count, s64 timeout)
-{
-	struct frame *own = frame_of_pool(pool);
-
-	if (timeout < 0 || count > INT_MAX)
-		return -EINVAL;
-	return own && own->in_service ? -EDEADLK : 0;
-}
-
-int kpool_invoke_all(struct kpool *pool, struct kpool_future *futures, unsigned int count,
-		     int64_t timeout_ns)
-{
-	int ret = check_invoke(pool, count, timeout_ns);
-	unsigned int submitted = 0, i;
-	s64 deadline;
-
-	if (ret)
-		return ret;
-
-	deadline = deadline_after(timeout_ns);
-	while (submitted < count && (ret = submit(pool, &futures[submitted], NULL)) >= 0)
-		submitted++;
-	for (i = 0; i < submitted && ret >= 0; i++)
-		ret = help_and_await(&futures[i], deadline, NULL);
-	if (ret >= 0)
-		return 0;
-
-	call_off(futures, submitted, count);
+	while ((ret = cancel_once(future, interrupt)) == -EAGAIN)
+		future_await(future, deadline_after(LOOK_AGAIN_MIN_NS), false, NULL);
 	return ret;
 }
-PORT_EXPORT(kpool_invoke_all);
-
-int kpool_invoke_any(struct kpool *pool, struct kpool_future *futures, unsigned int count,
-		     int64_t timeout_ns)
-{
-	int ret = count ? check_invoke(pool, count, timeout_ns) : -EINVAL;
-	struct race race = { .futures = futures };
-	unsigned int submitted = 0, i;
-	s64 deadline;
-	int winner;
-
-	if (ret)
-		return ret;
-
-	deadline = deadline_after(timeout_ns);
-	kpool_future_init(&race.goal, NULL, NULL);
-	race.goal.state = FUTURE_PENDING;
-	race.goal.pool = pool;
-	atomic_set(&race.left, (int)count);
-
-	while (submitted < count && pending_in(&race.goal) &&
-	       (ret = submit(pool, &futures[submitted], &race.goal)) >= 0)
-		submitted++;
-	for (i = 0; i < submitted && ret >= 0 && pending_in(&race.goal) && time_until(deadline);
-	     i++)
-		ret = help(&futures[i]);
-	if (ret >= 0)
-		ret = await(&race.goal, deadline, true, &winner);
-
-	call_off(futures, submitted, count);
-	return ret < 0 ? ret : winner;
-}
-PORT_EXPORT(kpool_invoke_any);
+PORT_EXPORT(kpool_future_cancel);

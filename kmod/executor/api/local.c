@@ -40,10 +40,9 @@ static int local_shutdown(struct kpool *pool, unsigned int flags)
 	return exec_shutdown(pool_exec(pool), flags, NULL);
 }
 
-static int local_wait(struct kpool *pool, enum kpool_wait what, const struct kpool_task *task,
-		      s64 deadline)
+static int local_wait(struct kpool *pool, enum kpool_wait what, unsigned long task_id, s64 deadline)
 {
-	return exec_wait(pool_exec(pool), what, task, deadline, false);
+	return exec_wait(pool_exec(pool), what, task_id, deadline, false);
 }
 
 static int local_reconfigure(struct kpool *pool, const struct kpool_values *values,
@@ -82,6 +81,7 @@ static const struct engine local_engine = {
 void pool_init(struct kpool *pool, const struct kpool_config *config, const struct engine *engine)
 {
 	pool->engine = engine;
+	atomic_set(&pool->users, 1);
 	pool->creator_uid = (u32)-1;
 	if (config->hooks)
 		pool->hooks = *config->hooks;
@@ -92,6 +92,14 @@ void pool_init(struct kpool *pool, const struct kpool_config *config, const stru
 int local_pool_init(struct local_pool *local, const struct pool_plan *plan,
 		    const struct executor_ops *ops)
 {
+	spin_init(&local->calls.lock);
 	pool_init(&local->pool, &plan->config, &local_engine);
 	return exec_init(&local->exec, plan, local->pool.name, ops);
+}
+
+/* Also after local_pool_init() has failed. */
+void local_pool_destroy(struct local_pool *local)
+{
+	calls_destroy(local);
+	exec_destroy(&local->exec);
 }

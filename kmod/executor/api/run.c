@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * Carrying out duties. A program's thread may exit or be cancelled inside any
- * callback, so what has to follow a callback is a cleanup of its frame, which
- * runs on a return and on an unwind alike.
- */
+/* Carrying out duties, on workers, on callers and on the service thread. */
 #include "api.h"
 
 static void end_owed_task(struct frame *frame, int result)
@@ -16,37 +12,80 @@ static void end_owed_task(struct frame *frame, int result)
 
 	done = task->done;
 	frame->owed = NULL;
+	frame->deadline = KPOOL_FOREVER;
+	happens_before(task);
 	task_release(task);
 	if (done)
 		done(task, result);
 }
 
-/* Returns true if the task is periodic and goes on, in which case it is still held. */
-static __always_inline bool run_task(struct frame *frame)
+static __always_inline void take_on(struct frame *frame, struct kpool_task *task)
 {
-	struct kpool_task *task = frame->duty->task;
+	happens_after(task);
+	frame->owed = task;
+	frame->context = task->priv.marks & TASK_HAS_CONTEXT ? task->priv.call.context : 0;
+}
+
+/* Returns true if the task is periodic and goes on, in which case it is still held. */
+static __always_inline bool run_task(struct frame *frame, struct duty *duty)
+{
+	struct kpool_task *task = duty->task;
 	typeof(task->run) run = task->run;
 	bool periodic = task_is_periodic(task);
 	struct kpool *pool = frame->pool;
+	s64 deadline = task_deadline(task);
 	int result;
 
-	frame->owed = task;
-	frame->duty->result = -ECANCELED;
+	take_on(frame, task);
+	frame->label = task->priv.label;
+	duty->result = -ECANCELED;
+	task->priv.place = TASK_UNRUN;
 	if (pool->hooks.before)
 		pool->hooks.before(task, pool->hook_data);
+	task->priv.place = TASK_RAN;
 	if (!task->done)
 		end_owed_task(frame, 0);
+
+	frame->deadline = deadline;
 	result = run(task);
-	frame->duty->result = result;
+	frame->deadline = KPOOL_FOREVER;
+	duty->result = result;
 	if (pool->hooks.after)
 		pool->hooks.after(task, result, pool->hook_data);
 
 	if (periodic && !result) {
 		frame->owed = NULL;
+		happens_before(task);
 		return true;
 	}
 	end_owed_task(frame, result);
 	return false;
+}
+
+static void leave_member(struct frame **frame)
+{
+	happens_before(&(*frame)->group->result);
+	(*frame)->group = NULL;
+	(*frame)->deadline = KPOOL_FOREVER;
+}
+
+static noinline void perform_member(struct frame *given, struct duty *duty)
+{
+	struct frame *frame __cleanup(leave_member) = given;
+	const struct member *member = &duty->member;
+	struct kpool_group *group = member->group;
+
+	happens_after(group);
+	frame->group = group;
+	frame->context = group->context;
+	frame->label = group->label;
+	if (duty->kind == KPOOL_DUTY_RUN) {
+		frame->deadline = group->deadline;
+		duty->result = -ECANCELED;
+		duty->result = member_result(member->fn(member->arg));
+	} else if (member->dropped) {
+		member->dropped(member->arg, duty->result);
+	}
 }
 
 static noinline void announce_events(struct kpool *pool)
@@ -59,54 +98,95 @@ static noinline void announce_events(struct kpool *pool)
 	}
 }
 
-static void announce_state(struct kpool *pool, enum kpool_state state)
+static void announce_terminated(struct frame **frame)
 {
-	if (pool->hooks.state_changed)
-		pool->hooks.state_changed(pool, state, pool->hook_data);
-	if (pool->hooks.shutdown && !pool->left_running)
-		pool->hooks.shutdown(pool, pool->hook_data);
-	pool->left_running = true;
-	if (pool->hooks.terminated && state == KPOOL_TIDYING)
+	struct kpool *pool = (*frame)->pool;
+
+	if (pool->hooks.terminated && (*frame)->duty->result == KPOOL_TIDYING)
 		pool->hooks.terminated(pool, pool->hook_data);
+}
+
+static void announce_shutdown(struct frame **frame)
+{
+	struct kpool *pool = (*frame)->pool;
+
+	if (pool->left_running)
+		return;
+	pool->left_running = true;
+	if (pool->hooks.shutdown)
+		pool->hooks.shutdown(pool, pool->hook_data);
+}
+
+static noinline void announce_state(struct frame *frame)
+{
+	struct frame *last __maybe_unused __cleanup(announce_terminated) = frame;
+	struct frame *next __maybe_unused __cleanup(announce_shutdown) = frame;
+	struct kpool *pool = frame->pool;
+
+	if (frame->duty->result >= KPOOL_TIDYING)
+		happens_after(pool_ended(pool));
+	if (pool->hooks.state_changed)
+		pool->hooks.state_changed(pool, frame->duty->result, pool->hook_data);
 }
 
 static __always_inline bool perform(struct frame *frame, enum kpool_duty_kind kind)
 {
-	if (likely(kind == KPOOL_DUTY_RUN))
-		return run_task(frame);
+	struct duty *duty = frame->duty;
+	bool repeat = false;
 
-	if (kind == KPOOL_DUTY_ANNOUNCE && frame->duty->result == KPOOL_ANNOUNCE_EVENTS) {
+	if (likely(kind == KPOOL_DUTY_RUN && duty->task)) {
+		repeat = run_task(frame, duty);
+	} else if (kind == KPOOL_DUTY_ANNOUNCE && duty->result == KPOOL_ANNOUNCE_EVENTS) {
 		announce_events(frame->pool);
 	} else if (kind == KPOOL_DUTY_ANNOUNCE) {
-		announce_state(frame->pool, frame->duty->result);
-	} else if (kind == KPOOL_DUTY_END) {
-		frame->owed = frame->duty->task;
-		end_owed_task(frame, frame->duty->result);
+		announce_state(frame);
+	} else if (kind == KPOOL_DUTY_END && duty->task) {
+		take_on(frame, duty->task);
+		end_owed_task(frame, duty->result);
+	} else if (kind != KPOOL_DUTY_NONE) {
+		perform_member(frame, duty);
 	}
-	return false;
+	happens_before(pool_ended(frame->pool));
+	return repeat;
+}
+
+/* Only an unwind leaves a task owed. */
+static void end_unwound_task(struct frame **frame)
+{
+	end_owed_task(*frame, -ECANCELED);
 }
 
 static void leave_duty(struct frame *frame)
 {
-	end_owed_task(frame, -ECANCELED);
 	frame_leave(frame);
 	if (pool_is_orphaned(frame->pool))
 		return;
 
 	frame->pool->engine->finish(frame->pool, frame->duty);
-	/* That cleared the thread's interrupt, which may be an outer task's too. */
-	if (kpool_interrupted())
-		thread_interrupt(thread_self());
+	frame_restore_interrupt();
 }
 
-/* Carries out and finishes a RUN, END or ANNOUNCE. The pool may be gone afterwards. */
+/* Carries out and finishes a RUN, END or ANNOUNCE. @nested counts it against the limit. */
 void pool_perform(struct kpool *pool, struct duty *duty, bool nested)
 {
 	struct frame frame __cleanup(leave_duty);
+	struct frame *owing __maybe_unused __cleanup(end_unwound_task) = &frame;
 
 	frame_enter(&frame, pool, duty);
 	frame.depth += nested;
+	if (frame.worker && duty->kind == KPOOL_DUTY_RUN)
+		worker_nest(frame.worker, duty);
 	perform(&frame, duty->kind);
+}
+
+/* For a done of kpool's own, just before it tells a waiter or an event loop. */
+void pool_task_reports(const struct kpool_task *task)
+{
+	struct frame *frame = current_frame();
+
+	if (frame && frame->worker && frame->duty == &frame->worker->duty &&
+	    frame->duty->task == task && !pool_is_orphaned(frame->pool))
+		exec_worker_reports(pool_exec(frame->pool), frame->worker);
 }
 
 /* Carries out a SPAWN. It waits for the worker, whose start may fail on its own thread. */
@@ -126,26 +206,28 @@ int pool_spawn(struct kpool *pool, struct duty *duty)
 	return err;
 }
 
-struct shift {
-	struct frame frame;
-	struct worker worker;
-	struct spawn *spawn; /* until the spawner has been answered */
-	bool hooked; /* worker_start succeeded */
-};
-
 static void leave_shift(struct shift *shift)
 {
 	struct kpool *pool = shift->frame.pool;
 
-	end_owed_task(&shift->frame, -ECANCELED);
-	if (shift->hooked && pool->hooks.worker_stop && !pool_is_orphaned(pool))
-		pool->hooks.worker_stop(shift->frame.worker_data, pool->hook_data);
 	frame_leave(&shift->frame);
+	if (pool_is_orphaned(pool))
+		return;
 
+	calls_hand_in(shift);
+	happens_before(pool_ended(pool));
 	if (shift->spawn)
 		complete(&shift->spawn->started);
-	else if (!pool_is_orphaned(pool))
+	else
 		exec_worker_exit(pool_exec(pool), &shift->worker);
+}
+
+static void call_stop_hook(struct shift **shift)
+{
+	struct kpool *pool = (*shift)->frame.pool;
+
+	if ((*shift)->hooked && pool->hooks.worker_stop && !pool_is_orphaned(pool))
+		pool->hooks.worker_stop((*shift)->frame.worker_data, pool->hook_data);
 }
 
 static int start_shift(struct shift *shift, struct kpool *pool)
@@ -161,24 +243,23 @@ static int start_shift(struct shift *shift, struct kpool *pool)
 
 	spawn->err = min(ret, 0);
 	if (ret >= 0) {
+		shift->frame.worker = &shift->worker;
 		shift->spawn = NULL;
 		complete(&spawn->started);
 	}
 	return ret;
 }
 
-/*
- * The life of a worker's thread. The host keeps the pool's memory until it has exited.
- * A thread that is @unfit to stay does its first task, if any, and is then replaced.
- */
-void pool_work(struct spawn *spawn, bool unfit)
+/* The life of a worker's thread. The host keeps the pool's memory until it has exited. */
+void pool_work(struct spawn *spawn)
 {
 	struct shift shift __cleanup(leave_shift) = { .spawn = spawn };
+	struct shift *hooked __maybe_unused __cleanup(call_stop_hook) = &shift;
+	struct frame *owing __maybe_unused __cleanup(end_unwound_task) = &shift.frame;
 	struct kpool *pool = spawn->pool;
 	int kind;
 
 	frame_enter(&shift.frame, pool, &shift.worker.duty);
-	shift.frame.worker = &shift.worker;
 	kind = start_shift(&shift, pool);
 	if (kind < 0)
 		return;
@@ -191,7 +272,7 @@ void pool_work(struct spawn *spawn, bool unfit)
 			repeat = perform(&shift.frame, kind);
 		else
 			host_worker_idle(pool, &shift.worker);
-		if (unlikely(pool_is_orphaned(pool) || unfit))
+		if (unlikely(pool_is_orphaned(pool)))
 			break;
 		cond_resched();
 		kind = exec_worker_next(pool_exec(pool), &shift.worker, repeat);

@@ -6,15 +6,15 @@ static __always_inline int check_task(struct kpool *pool, struct kpool_task *tas
 {
 	if (unlikely(!task->run))
 		return -EINVAL;
-	if (likely(!(task->priv.flags & KPOOL_TASK_IS_OPERATION)))
-		return pool_takes_functions(pool)  ? 0 :
-		       pool->kind == POOL_OPERATED ? -EPERM :
-						     -EOPNOTSUPP;
-	return !pool_is_local(pool) || !task->priv.check ? 0 : task->priv.check(&task->priv.op);
+	if (unlikely(task->priv.flags & KPOOL_TASK_IS_OPERATION))
+		return pool_is_local(pool) && task->priv.check ? task->priv.check(&task->priv.op) :
+								 0;
+	return likely(pool_takes_functions(pool)) ? 0 : pool_function_refusal(pool);
 }
 
+/* @frame is the submitter's. An interrupt handler has none, whichever thread it hit. */
 static __always_inline int hold(struct kpool *pool, struct kpool_task *task,
-				const struct timing *timing)
+				const struct timing *timing, const struct frame *frame)
 {
 	int err;
 
@@ -23,81 +23,138 @@ static __always_inline int hold(struct kpool *pool, struct kpool_task *task,
 	if (unlikely(!task_hold(task)))
 		return -EALREADY;
 
-	task->priv.schedule = KPOOL_AT_ONCE;
-	task->priv.label = LABEL_NONE;
+	happens_after(task);
+	task_begin(task);
 	err = check_task(pool, task);
 	if (!err && timing)
 		err = task_set_timing(task, timing);
-	if (unlikely(err))
+	if (unlikely(err)) {
 		task_release(task);
-	return err;
+		return err;
+	}
+	task_inherit(task, frame);
+	if (unlikely(task->priv.flags & TASK_MUST_END))
+		future_moves(task, pool);
+	happens_before(task);
+	return 0;
+}
+
+int pool_hold(struct kpool *pool, struct kpool_task *task, const struct timing *timing)
+{
+	return hold(pool, task, timing, current_frame());
 }
 
 static int call_rejected_hook(struct kpool *pool, struct kpool_task *task)
 {
 	struct frame frame __cleanup(frame_leave);
+	u64 context = kpool_context();
 
 	/* The frame names no pool: the hook is the submitter's code, and may wait for this one. */
 	frame_enter(&frame, NULL, NULL);
+	frame.context = context;
 	frame.depth++;
+	future_moves(task, NULL);
 	return pool->hooks.rejected(pool, task, pool->hook_data);
 }
 
-static noinline int follow_up(struct kpool *pool, struct kpool_task *task, struct submission *sub,
-			      struct duty *duty, int kind)
+static unsigned int flags_of_caller(struct kpool *pool, unsigned int flags)
 {
-	while (kind == KPOOL_DUTY_SPAWN) {
-		if (!pool_spawn(pool, duty))
+	struct frame *frame = current_frame();
+
+	if (!frame)
+		return flags;
+	if (frame_of_pool(pool))
+		flags |= KPOOL_SUBMIT_FROM_TASK;
+	if (!has_stack() || (frame->depth >= PORT_MAX_NESTING && !(flags & EXEC_SUBMIT_FEED)))
+		flags |= KPOOL_SUBMIT_NO_CALLBACK;
+	return flags;
+}
+
+static noinline int submit_and_follow_up(struct kpool *pool, struct kpool_task *task,
+					 struct submission *sub)
+{
+	KEEP_POOL(pool);
+	struct duty duty;
+	int kind;
+
+	sub->flags = flags_of_caller(pool, sub->flags);
+	while ((kind = pool->engine->submit(pool, task, sub, &duty)) == KPOOL_DUTY_SPAWN) {
+		if (!pool_spawn(pool, &duty))
 			return 0;
+		if (duty.cancelled) {
+			kind = -ECANCELED;
+			break;
+		}
 		sub->flags |= KPOOL_SUBMIT_NO_SPAWN;
-		kind = pool->engine->submit(pool, task, sub, duty);
 	}
 	if (kind > 0)
-		pool_perform(pool, duty, true);
+		pool_perform(pool, &duty, !(sub->flags & EXEC_SUBMIT_FEED));
 	if (kind >= 0)
 		return 0;
 
+	task->priv.place = TASK_UNRUN;
 	task_release(task);
-	if (kind == -EBUSY && !(sub->flags & (KPOOL_SUBMIT_NO_CALLBACK | EXEC_SUBMIT_ATOMIC)) &&
-	    pool->hooks.rejected)
+	if (kind == -EBUSY && !(sub->flags & KPOOL_SUBMIT_NO_CALLBACK) && pool->hooks.rejected)
 		return call_rejected_hook(pool, task);
 	return kind;
 }
 
-static __always_inline int submit(struct kpool *pool, struct kpool_task *task,
-				  const struct timing *timing, struct submission *sub)
+static __always_inline int submit_held(struct kpool *pool, struct kpool_task *task,
+				       struct submission *sub)
 {
-	struct duty duty;
-	int ret;
+	if (likely(pool_is_local(pool) && exec_try_submit(pool_exec(pool), task)))
+		return 0;
+	return submit_and_follow_up(pool, task, sub);
+}
 
-	ret = hold(pool, task, timing);
-	if (unlikely(ret))
-		return ret;
+/* A refused task is no longer held. */
+int pool_submit_held(struct kpool *pool, struct kpool_task *task, struct submission *sub)
+{
+	return submit_held(pool, task, sub);
+}
 
-	/* An interrupt handler has nothing to do with the frames of the thread that it hit. */
-	if (!(sub->flags & EXEC_SUBMIT_ATOMIC) && current_frame()) {
-		if (frame_of_pool(pool))
-			sub->flags |= KPOOL_SUBMIT_FROM_TASK;
-		if (!may_nest(current_frame()))
-			sub->flags |= KPOOL_SUBMIT_NO_CALLBACK;
-	}
-	ret = pool->engine->submit(pool, task, sub, &duty);
-	return likely(ret == KPOOL_DUTY_NONE) ? 0 : follow_up(pool, task, sub, &duty, ret);
+static int submit_atomic(struct kpool *pool, struct kpool_task *task, const struct timing *timing,
+			 struct submission *sub)
+{
+	struct frame *frame = thread_in_interrupt() ? NULL : current_frame();
+	int err = hold(pool, task, timing, frame);
+
+	if (err)
+		return err;
+	if (frame && frame_of_pool(pool))
+		sub->flags |= KPOOL_SUBMIT_FROM_TASK;
+	err = exec_submit(pool_exec(pool), task, sub, NULL);
+	if (err)
+		task_release(task);
+	return err;
 }
 
 int pool_submit(struct kpool *pool, struct kpool_task *task, const struct timing *timing,
 		struct submission *sub)
 {
-	return submit(pool, task, timing, sub);
+	if (sub->flags & EXEC_SUBMIT_ATOMIC)
+		return submit_atomic(pool, task, timing, sub);
+	return pool_hold(pool, task, timing) ?: submit_held(pool, task, sub);
 }
 
 int kpool_execute(struct kpool *pool, struct kpool_task *task)
 {
 	struct submission sub = {};
 
-	return submit(pool, task, NULL, &sub);
+	return hold(pool, task, NULL, current_frame()) ?: submit_held(pool, task, &sub);
 }
 PORT_EXPORT(kpool_execute);
+
+int kpool_execute_timed(struct kpool *pool, struct kpool_task *task, int64_t timeout_ns)
+{
+	struct submission sub = { .flags = EXEC_SUBMIT_WAIT };
+
+	if (timeout_ns < 0)
+		return -EINVAL;
+	submission_set_deadline(&sub, deadline_after(timeout_ns));
+	return pool_submit(pool, task, NULL, &sub);
+}
+PORT_EXPORT(kpool_execute_timed);
 
 int kpool_schedule(struct kpool *pool, struct kpool_task *task, int64_t delay_ns)
 {
@@ -123,9 +180,10 @@ PORT_EXPORT(kpool_schedule_periodic);
 /* Returns how many leading tasks simply joined the queue. The others are not held. */
 static unsigned int enqueue(struct kpool *pool, struct kpool_task *const *tasks, unsigned int count)
 {
+	struct frame *frame = current_frame();
 	unsigned int held = 0, queued;
 
-	while (held < count && !hold(pool, tasks[held], NULL))
+	while (held < count && !hold(pool, tasks[held], NULL, frame))
 		held++;
 	queued = held ? pool->engine->enqueue(pool, tasks, held) : 0;
 	while (held > queued)
@@ -136,6 +194,7 @@ static unsigned int enqueue(struct kpool *pool, struct kpool_task *const *tasks,
 int kpool_execute_batch(struct kpool *pool, struct kpool_task *const *tasks, unsigned int count)
 {
 	unsigned int done = 0, window = count;
+	KEEP_POOL(pool);
 
 	if (count > INT_MAX)
 		return -EINVAL;
@@ -159,45 +218,3 @@ int kpool_execute_batch(struct kpool *pool, struct kpool_task *const *tasks, uns
 	return (int)done;
 }
 PORT_EXPORT(kpool_execute_batch);
-
-struct call {
-	struct kpool_task task;
-	void (*fn)(void *arg);
-	void *arg;
-};
-
-static int call_run(struct kpool_task *task)
-{
-	struct call *call = container_of(task, struct call, task);
-
-	call->fn(call->arg);
-	return 0;
-}
-
-static void call_done(struct kpool_task *task, int result)
-{
-	mem_free(container_of(task, struct call, task));
-}
-
-int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg)
-{
-	struct call *call;
-	int err;
-
-	if (!fn)
-		return -EINVAL;
-	call = mem_alloc(sizeof(*call));
-	if (!call)
-		return -ENOMEM;
-
-	*call = (struct call){
-		.task = { .run = call_run, .done = call_done, .priv.flags = TASK_MUST_END },
-		.fn = fn,
-		.arg = arg,
-	};
-	err = kpool_execute(pool, &call->task);
-	if (err < 0)
-		mem_free(call);
-	return err;
-}
-PORT_EXPORT(kpool_call);

@@ -17,7 +17,7 @@ static int reconfigure(struct kpool *pool, const struct kpool_values *values,
 	/* When this returns, the workers that the change calls for are there. */
 	pool_start_ordered(pool);
 	if (!frame_of_pool(pool))
-		pool->engine->wait(pool, KPOOL_WAIT_STARTED, NULL, deadline_after(NSEC_PER_SEC));
+		pool->engine->wait(pool, KPOOL_WAIT_STARTED, 0, deadline_after(NSEC_PER_SEC));
 	return 0;
 }
 

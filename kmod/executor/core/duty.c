@@ -2,12 +2,16 @@
 /* Duties from assignment to finish, and chores: the duties that fall to no caller. */
 #include "internal.h"
 
-/* Gives the calling thread a duty. Returns @kind. */
-int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kind,
-		struct kpool_task *task, int result)
+static bool is_listed(const struct duty *duty)
+{
+	return duty->task || duty->member.group;
+}
+
+static void duty_init(struct executor *ex, struct duty *duty, enum kpool_duty_kind kind, int result)
 {
 	assert_locked(ex);
-	duty->task = task;
+	duty->task = NULL;
+	duty->task_id = 0;
 	WRITE_ONCE(duty->thread, thread_self());
 	duty->serial = ++ex->out.serial;
 	duty->kind = kind;
@@ -15,45 +19,125 @@ int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kin
 	duty->times = NULL;
 	duty->plain = false;
 	duty->stolen = false;
+	duty->periodic = false;
 	duty->cancelled = false;
 	duty->sealed = false;
 	duty->overran = false;
-	WRITE_ONCE(duty->interrupted, false);
-	if (task)
-		list_add(&duty->node, &ex->duties);
+	duty->flushing = false;
+	WRITE_ONCE(duty->interrupt.raised, false);
+	duty->interrupt.thread = NULL;
+	duty->epoch = 0;
+	duty->deadline = KPOOL_FOREVER;
+	duty->overrun_at = KPOOL_FOREVER;
+	duty->give_up = KPOOL_FOREVER;
+	duty->timer.key = KPOOL_FOREVER;
+	duty->strand = NULL;
+	duty->rerun = RERUN_NONE;
+	duty->member.group = NULL;
+	duty->awaited = NULL;
+	duty->inside_of = NULL;
+}
+
+static void duty_list(struct executor *ex, struct duty *duty)
+{
+	list_add(&duty->node, &ex->duties);
+	ex->nr_duties++;
+	ex->stats.running += duty->kind == KPOOL_DUTY_RUN;
+}
+
+/* Gives the calling thread a duty. Returns @kind. */
+int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kind,
+		struct kpool_task *task, int result)
+{
+	duty_init(ex, duty, kind, result);
+	if (!task)
+		return kind;
+
+	duty->task = task;
+	duty->task_id = task->priv.id;
+	duty->label = task->priv.label;
+	duty->flushing = flush_take(ex, task);
+	task->priv.place = TASK_UNRUN;
+	duty_list(ex, duty);
 	return kind;
 }
 
+/* The task is out of the queue, but still has its place in its strand. */
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 {
 	duty_assign(ex, duty, KPOOL_DUTY_RUN, task, 0);
-	ex->stats.running++;
-	duty->plain = task_is_plain(task) && !has_timeouts(ex);
-	duty->run_timeout = task_run_timeout(task);
+	duty->plain = task_is_plain(task) && !has_timeouts(ex) && !duty->flushing;
 	run_begins(ex, duty, task, duty->plain ? observed_time(ex) : clock_now());
-	watch_run_timeout(ex, duty);
+	if (duty->plain)
+		return KPOOL_DUTY_RUN;
+
+	duty->periodic = task_is_periodic(task);
+	duty->strand = strand_begin_run(ex, task, duty);
+	duty->deadline = task_deadline(task);
+	duty->overrun_at = min(duty->deadline,
+			       time_limit(duty->started_at, task_run_timeout(task)));
+	overrun_watch(ex, duty);
 	return KPOOL_DUTY_RUN;
 }
 
-void duty_conclude(struct executor *ex, struct duty *duty)
+/* A member of a group that has failed is only ended. */
+int duty_assign_member(struct executor *ex, struct duty *duty, const struct member *member)
+{
+	struct kpool_group *group = member->group;
+
+	duty_init(ex, duty, group->result ? KPOOL_DUTY_END : KPOOL_DUTY_RUN, group->result);
+	duty->member = *member;
+	duty->function = member->fn;
+	duty->label = group->label;
+	duty->started_at = has_timeouts(ex) ? clock_now() : observed_time(ex);
+	duty->deadline = group->deadline;
+	duty->overrun_at = group->deadline;
+	ex->in.accepted++;
+	ex->stats.cancelled += duty->kind == KPOOL_DUTY_END;
+	duty_list(ex, duty);
+	overrun_watch(ex, duty);
+	return duty->kind;
+}
+
+static void count_run(struct executor *ex, struct duty *duty)
 {
 	struct sample sample;
 
-	assert_locked(ex);
-	if (duty->task)
-		list_del(&duty->node);
-	ex->nr_sealed -= duty->sealed;
-	if (duty->kind != KPOOL_DUTY_RUN)
+	ex->stats.running--;
+	if (!duty->task)
 		return;
 
-	ex->stats.running--;
 	sample = run_ends(ex, duty, observed_time(ex));
 	if (ex->observer)
 		observer_count(ex, &sample);
-	/* Under the lock, so that no interrupt can fall between this and the next task. */
-	if (duty->interrupted)
-		thread_clear_interrupt();
-	WRITE_ONCE(duty->interrupted, false);
+}
+
+/* Its interrupt has been withdrawn. */
+void duty_conclude(struct executor *ex, struct duty *duty)
+{
+	assert_locked(ex);
+	if (!is_listed(duty))
+		return;
+
+	list_del(&duty->node);
+	ex->nr_duties--;
+	if (duty->inside_of)
+		WRITE_ONCE(duty->inside_of->nested, duty->outer);
+	if (duty->epoch)
+		index_remove(&ex->duties_by_task, &duty->by_task);
+	ex->nr_sealed -= duty->sealed;
+	overrun_unwatch(ex, duty);
+	WRITE_ONCE(duty->interrupt.raised, false);
+	if (duty->kind == KPOOL_DUTY_RUN)
+		count_run(ex, duty);
+
+	if (duty->member.group)
+		group_member_ends(ex, duty);
+	if (duty->strand)
+		strand_end_run(ex, duty->strand);
+	if (duty->rerun)
+		trigger_rerun(ex, duty);
+	waits_note_duty(ex, duty);
 }
 
 /* For any duty but a worker's. Only ANNOUNCE may sleep. */
@@ -65,14 +149,23 @@ void exec_finish(struct executor *ex, struct duty *duty)
 	}
 
 	exec_lock(ex);
+	interrupt_withdraw(ex, &duty->interrupt);
 	if (duty->kind == KPOOL_DUTY_SPAWN)
 		spawn_failed(ex, duty);
-	else if (duty->kind == KPOOL_DUTY_RUN && duty->stolen)
+	else if (duty->kind == KPOOL_DUTY_RUN && (duty->stolen || duty->member.group))
 		ex->out.completed++;
 	else if (duty->kind == KPOOL_DUTY_RUN)
 		ex->stats.caller_ran++;
 	duty_conclude(ex, duty);
 	exec_unlock(ex);
+}
+
+/* After a stop, whatever has not begun and that nobody is taking back. */
+static bool has_unrun(struct executor *ex)
+{
+	if (exec_state(ex) != KPOOL_STOP)
+		return false;
+	return !list_empty(&ex->offers) || (!ex->reclaiming && has_waiting_tasks(ex));
 }
 
 unsigned int pending_chores(struct executor *ex)
@@ -84,8 +177,7 @@ unsigned int pending_chores(struct executor *ex)
 		chores |= KPOOL_DUTY_BIT(SPAWN);
 	if (ex->unannounced && !ex->announcing)
 		chores |= KPOOL_DUTY_BIT(ANNOUNCE);
-	if (!list_empty(&ex->ending) ||
-	    (exec_state(ex) == KPOOL_STOP && !ex->reclaiming && has_waiting_tasks(ex)))
+	if (!list_empty(&ex->ending) || has_unrun(ex))
 		chores |= KPOOL_DUTY_BIT(END);
 	return chores;
 }
@@ -104,14 +196,12 @@ unsigned int exec_chores(struct executor *ex)
 static int take_ending(struct executor *ex, struct duty *duty)
 {
 	struct kpool_task *task = first_task(&ex->ending);
-	int result = task ? task->priv.result : -ECANCELED;
 
-	if (!task) {
-		task = next_unrun(ex);
-		ex->stats.cancelled++;
-	}
-	task_withdraw(ex, task);
-	return duty_assign(ex, duty, KPOOL_DUTY_END, task, result);
+	if (task)
+		return task_end_now(ex, task, duty);
+	if (members_take(ex, NULL, duty))
+		return duty->kind;
+	return has_unrun(ex) ? task_end_now(ex, next_unrun(ex), duty) : KPOOL_DUTY_NONE;
 }
 
 /* Takes a chore of one of @kinds. Once notified, a host calls this until NONE. */

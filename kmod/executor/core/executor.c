@@ -51,7 +51,17 @@ int exec_init(struct executor *ex, const struct pool_plan *plan, const char *nam
 	INIT_LIST_HEAD(&ex->duties);
 	INIT_LIST_HEAD(&ex->workers);
 	INIT_LIST_HEAD(&ex->blocked);
-	INIT_LIST_HEAD(&ex->waiters);
+	INIT_LIST_HEAD(&ex->waking);
+	INIT_LIST_HEAD(&ex->offers);
+	INIT_LIST_HEAD(&ex->idle_waiters);
+	INIT_LIST_HEAD(&ex->start_waiters);
+	INIT_LIST_HEAD(&ex->flush.waiters);
+	INIT_LIST_HEAD(&ex->to_wake);
+	INIT_LIST_HEAD(&ex->to_interrupt);
+	strands_init(ex);
+	ex->blocked_to_tell = &ex->blocked;
+	ex->in.colour = 1;
+	ex->epoch = 1;
 
 	ex->ops = ops;
 	ex->name = name;
@@ -61,7 +71,6 @@ int exec_init(struct executor *ex, const struct pool_plan *plan, const char *nam
 	ex->worker_quota = KPOOL_MAX_WORKERS;
 	ex->announces = plan->announces;
 	ex->armed = KPOOL_FOREVER;
-	ex->scan_at = KPOOL_FOREVER;
 	ex->sample_at = KPOOL_FOREVER;
 	ex->retry_at = KPOOL_FOREVER;
 	growth_reset_limit(ex);
@@ -75,25 +84,15 @@ int exec_init(struct executor *ex, const struct pool_plan *plan, const char *nam
 
 void exec_destroy(struct executor *ex)
 {
+	strands_destroy(ex);
 	observer_free(ex->observer);
-}
-
-/* Sleepers have worked out their deadlines from the old settings. */
-static void wake_sleepers(struct executor *ex)
-{
-	struct duty *duty;
-	struct waiter *waiter;
-
-	list_for_each_entry(duty, &ex->idle, node)
-		thread_wake(duty->thread);
-	list_for_each_entry(waiter, &ex->blocked, node)
-		thread_wake(waiter->thread);
 }
 
 static void apply(struct executor *ex, const struct kpool_config *config,
 		  const struct kpool_actor *outsider)
 {
 	bool was_timed = has_timeouts(ex);
+	s64 run_timeout = ex->config.run_timeout_ns;
 	unsigned int key;
 
 	mutex_assert_held(&ex->main_lock);
@@ -108,10 +107,10 @@ static void apply(struct executor *ex, const struct kpool_config *config,
 	}
 	if (has_timeouts(ex) && !was_timed)
 		ex->timed_since = clock_now();
-	if (config->run_timeout_ns)
-		ex->scan_at = 0;
+	if (config->run_timeout_ns && config->run_timeout_ns != run_timeout)
+		review_all_again(ex);
 	growth_reset_limit(ex);
-	wake_sleepers(ex);
+	blocked_tell_all(ex);
 	exec_unlock(ex);
 }
 

@@ -2,8 +2,8 @@
 /*
  * The executor makes every decision of a pool, and calls none of its owner's
  * code. Whatever has to be done (run a task, end one, start a thread) it hands
- * to the calling thread as a duty, recorded in a duty until that thread
- * finishes it. So the thread may be on the far side of a system call.
+ * to the calling thread as a duty, recorded until that thread
+ * finishes it.
  *
  * Calls that take a duty return an enum kpool_duty_kind or a negative errno.
  */
@@ -11,7 +11,9 @@
 #define KPOOL_CORE_EXECUTOR_H
 
 #include "ctl.h"
+#include "duty.h"
 #include "heap.h"
+#include "executor/policy/strand.h"
 #include "executor/observe/observer.h"
 #include "executor/observe/times.h"
 #include "executor/policy/blocking.h"
@@ -21,49 +23,12 @@
 
 struct executor;
 
-/* A duty in progress. Protected by out.lock. */
-struct duty {
-	struct list_head node; /* on duties; an idle worker's is on idle */
-	struct kpool_task *task; /* only to be compared: a callback may have freed it */
-	struct port_thread *thread;
-	const void *function; /* of a run; only to be shown */
-	u64 serial; /* no two runs in a pool have the same */
-	s64 started_at; /* if a timeout or the observer needs it */
-	s64 waited;
-	struct times *times; /* its worker's, if there are scheduler events */
-	s64 run_timeout; /* the task's own */
-	enum kpool_duty_kind kind;
-	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
-	u8 label;
-	u32 id; /* for whoever carries duties across the device */
-	bool plain; /* its end needs only out.lock */
-	bool stolen; /* from the queue, by a task that waits for it */
-	bool cancelled; /* a periodic task will not run again */
-	bool sealed; /* the task may not be submitted again */
-	bool overran;
-	bool interrupted; /* also read without the lock, by its own thread */
-};
-
-struct worker {
-	struct duty duty;
-	struct list_head member; /* on workers */
-	struct kpool_sched_thread sched __within_a_page; /* inside is the duty's serial; no lock */
-	struct times times;
-	u64 last_blocked; /* blocked_run() at the last sample; needs main_lock */
-	s64 idle_since; /* 0 until keep-alive applies */
-	s64 idle_timeout; /* if not 0, exec_worker_next() gives -EAGAIN after idling this long */
-	bool retired;
-	struct tally tally; /* needs out.lock */
-};
-
-/* All are called with both locks held. */
+/* In the module both are called under the locks, and in a process just after them. */
 struct executor_ops {
 	/* Call exec_tick() at @when, which is earlier than any pending request. */
 	void (*arm)(struct executor *ex, s64 when);
-	/* There is a new kind of chore, or news. At most once in a hold of the locks. */
+	/* There is a new kind of chore, a state, an event or an interrupt. */
 	void (*notify)(struct executor *ex);
-	/* Repeated, ever more slowly, for as long as the interrupted task runs. */
-	void (*interrupt)(struct executor *ex, struct duty *duty);
 };
 
 /*
@@ -82,7 +47,8 @@ struct executor {
 		u64 accepted;
 		s64 credit; /* plain tasks that admission would certainly queue */
 		bool may_wake; /* the next task needs an idle worker woken */
-		struct worker *waking; /* woken, and has yet to look at the queue */
+		u8 colour; /* of new tasks; see flush.c */
+		unsigned int nr_waking; /* woken, and have yet to look at the queue */
 		struct worker *spinner; /* polls this, without the lock, instead of sleeping */
 	} in ____cacheline_aligned;
 
@@ -93,6 +59,8 @@ struct executor {
 		u64 taken;
 		u64 completed;
 		u64 serial;
+		atomic_t reports; /* see exec_worker_reports(); needs no lock */
+		unsigned int reports_seen;
 		struct list_head tasks[NR_PRIORITIES];
 	} out ____cacheline_aligned;
 
@@ -112,36 +80,65 @@ struct executor {
 	unsigned int nr_ordered; /* those among them whose SPAWN nobody has taken yet */
 	unsigned int limit; /* on nr_busy: max_size, or what growth on blocking allows */
 	struct list_head idle; /* the most recently idle first, so that the rest time out */
-	struct list_head duties; /* every duty that has a task */
+	struct list_head waking; /* the idle ones that have been woken */
+	bool may_fan_out; /* one of those has just arrived */
+	s64 surplus_since; /* when keep-alive began to apply, or 0 */
+
+	struct list_head duties; /* all that have a task or a member; see review.c */
+	unsigned int nr_duties;
 	unsigned int nr_sealed;
+	unsigned int epoch;
+	bool review_due;
+	struct index duties_by_task;
+	struct heap overruns;
+	struct list_head to_interrupt;
+	struct heap resends;
 
 	unsigned int passed_over[NR_PRIORITIES];
 	u64 nr_unplain; /* in the queue */
-	struct heap timers; /* delayed tasks, and queued ones with a timeout of their own */
+	struct heap timers; /* delayed tasks, and waiting ones that expire */
 	struct list_head delayed[2]; /* by task_is_periodic() */
 	struct list_head ending;
+	struct strands strands;
+
+	struct list_head offers; /* deques that may hold members */
+	unsigned int nr_offers;
+	unsigned int nr_group_deques; /* that have no worker */
+	bool members_turn;
+	u64 members_run; /* M: by workers that have exited */
 
 	struct list_head blocked; /* submitters, the longest waiting first */
-	s64 blocked_at; /* until when stats.blocked_ns has counted them */
-	struct list_head waiters; /* for idleness, a task, or workers to start */
+	struct list_head *blocked_to_tell; /* the next that has yet to see a change, or the head */
+	struct list_head idle_waiters;
+	struct list_head start_waiters;
+	struct index task_waiters;
+	struct list_head to_wake;
+	struct {
+		u64 left; /* tasks and duties; 0 if none is under way */
+		u64 serial; /* of the last duty before it */
+		u64 finished;
+		struct list_head waiters;
+	} flush;
 	unsigned int nr_pins;
+	void *discarded; /* see exec_discard() */
 
 	s64 armed; /* when exec_tick() will be called; also read without the locks */
 	s64 timed_since; /* tasks from before a timeout was set count from here */
-	s64 scan_at; /* when to look at the duties' timeouts and interrupts */
-	s64 scan_gap;
 	s64 sample_at; /* when to look for blocked workers */
 	s64 sample_gap;
 	s64 retry_at; /* until when no worker is ordered, because one failed to start */
 	s64 retry_gap;
 	bool saturated; /* a submit found no room since the last sample */
 	bool reclaiming; /* the caller of shutdown_now is emptying the queue */
+	bool draining; /* the pool's own tasks may still submit */
+	bool drained; /* it has been, so periodic tasks stop */
 	bool news; /* a state, an event or an interrupt that the host has yet to hear of */
 	bool announcing;
 	unsigned int unannounced;
 	unsigned int chores; /* KPOOL_DUTY_BIT()s; also read without the locks */
 
 	struct kpool_stats stats; /* the counters that have no other home */
+	s64 blocked_at; /* until when stats.blocked_ns has counted them */
 	u64 nr_overloads; /* rejections for want of room */
 
 	struct sched_events events ____cacheline_aligned;
@@ -170,10 +167,49 @@ struct pool_plan {
 #define EXEC_SUBMIT_NO_BLOCK (1U << 17) /* BLOCK acts as ABORT */
 #define EXEC_SUBMIT_NO_RUN (1U << 18) /* CALLER_RUNS acts as ABORT */
 
+#define EXEC_SUBMIT_WAIT (1U << 19) /* waits for room, whatever the policy */
+#define EXEC_SUBMIT_FEED (1U << 20) /* the same, or runs the task where waiting is no use */
+#define EXEC_SUBMIT_SEQUEL (1U << 21) /* goes on with accepted work: needs no room */
+#define EXEC_SUBMIT_TIMED (1U << 22) /* has a deadline */
+
 struct submission {
 	unsigned int flags; /* KPOOL_SUBMIT_* and EXEC_SUBMIT_* */
 	s64 slice; /* if not 0, blocking gives -EINTR after this long */
 	s64 waited;
+	s64 deadline; /* for blocking, and for a run on the caller */
+};
+
+static inline void submission_set_deadline(struct submission *sub, s64 deadline)
+{
+	sub->flags |= EXEC_SUBMIT_TIMED;
+	sub->deadline = deadline;
+}
+
+static inline s64 submission_deadline(const struct submission *sub)
+{
+	return sub->flags & EXEC_SUBMIT_TIMED ? sub->deadline : KPOOL_FOREVER;
+}
+
+struct trigger {
+	s64 when; /* or 0 for now */
+	unsigned int flags; /* KPOOL_SUBMIT_FROM_TASK */
+	bool moves; /* a run that is due already gets this time too */
+};
+
+struct steal {
+	struct kpool_task *task;
+	s64 give_up; /* when its run is interrupted */
+	bool reluctant; /* leave it to a worker that is on its way */
+	bool has_stack;
+};
+
+/* A thread that adds to a group or waits for it. */
+struct group_caller {
+	struct deque *deque; /* its own, if it is a worker that has one */
+	s64 give_up;
+	bool from_task;
+	bool has_stack;
+	bool runs_it;
 };
 
 /*
@@ -184,6 +220,7 @@ struct submission {
 
 /* Whoever was reclaiming the queue has given up. */
 #define EXEC_SHUTDOWN_ABANDON (1U << 16)
+#define EXEC_SHUTDOWN_DRAIN (1U << 17)
 
 static inline enum kpool_state exec_state(const struct executor *ex)
 {
@@ -207,18 +244,21 @@ int exec_inspect(struct executor *ex, enum kpool_record what, u64 index, void *r
 		 size_t size);
 void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_values *values);
 
-/* admission.c */
+/* submit.c */
+bool exec_try_submit(struct executor *ex, struct kpool_task *task);
 int exec_submit(struct executor *ex, struct kpool_task *task, struct submission *sub,
 		struct duty *duty);
 unsigned int exec_enqueue(struct executor *ex, struct kpool_task *const *tasks, unsigned int count);
 
 /* worker.c */
-int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *duty);
+int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *spawn);
+void exec_worker_reports(struct executor *ex, struct worker *worker);
 int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat);
 void exec_worker_exit(struct executor *ex, struct worker *worker);
 
 /* growth.c */
 int exec_prestart(struct executor *ex, struct duty *duty);
+unsigned int exec_width(struct executor *ex);
 
 /* duty.c */
 unsigned int exec_chores(struct executor *ex);
@@ -228,17 +268,40 @@ void exec_finish(struct executor *ex, struct duty *duty);
 /* cancel.c */
 int exec_cancel(struct executor *ex, struct kpool_task *task, unsigned int flags,
 		struct duty *duty);
+void exec_give_back(struct executor *ex, struct kpool_task *task);
+int exec_steal(struct executor *ex, struct steal *how, struct duty *duty);
 
-/* interrupt.c */
-unsigned int exec_list_interrupted(struct executor *ex, u64 *serials, unsigned int count);
+/* trigger.c */
+int exec_trigger(struct executor *ex, struct kpool_task *task, const struct trigger *how);
+
+/* members.c */
+struct deque *deque_new(bool has_worker);
+void exec_offer(struct executor *ex, struct deque *deque);
+
+/* group.c */
+void exec_adopt_deque(struct executor *ex, struct worker *worker, struct deque *deque);
+int exec_group_add(struct executor *ex, const struct member *member,
+		   const struct group_caller *caller, struct duty *duty);
+void exec_group_fail(struct executor *ex, struct kpool_group *group, int result);
+int exec_group_then(struct executor *ex, struct kpool_group *group, struct kpool_task *sequel,
+		    bool from_task);
+void exec_group_wait_begin(struct executor *ex, struct kpool_group *group,
+			   struct inline_wait *inline_wait, int result);
+int exec_group_wait(struct executor *ex, struct kpool_group *group,
+		    const struct group_caller *caller, struct duty *duty, int *result);
 
 /* lifecycle.c */
 int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_actor *outsider);
 void exec_pin(struct executor *ex, int change);
 
 /* wait.c */
-int exec_wait(struct executor *ex, enum kpool_wait what, const struct kpool_task *task,
-	      s64 deadline, bool interruptible);
+int exec_wait(struct executor *ex, enum kpool_wait what, unsigned long id, s64 deadline,
+	      bool interruptible);
+int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 deadline,
+		    bool interruptible);
+
+/* flush.c */
+int exec_flush(struct executor *ex, s64 deadline, bool interruptible);
 
 /* timers.c */
 void exec_tick(struct executor *ex);

@@ -67,6 +67,19 @@ int exec_prestart(struct executor *ex, struct duty *duty)
 	return kind;
 }
 
+/* How many workers a computation can expect to get. Needs neither lock. */
+unsigned int exec_width(struct executor *ex)
+{
+	unsigned int width;
+
+	spin_take(&ex->out.lock);
+	width = min(ex->limit, max(least_workers(ex), worker_count(ex)));
+	if (ex->config.growth == KPOOL_GROW_EAGER)
+		width = ex->limit;
+	spin_drop(&ex->out.lock);
+	return width;
+}
+
 /* Under growth on blocking, a limit does not outlast the workers that earned it. */
 void growth_reset_limit(struct executor *ex)
 {
@@ -91,7 +104,7 @@ void growth_reconcile(struct executor *ex)
 		return;
 
 	ceiling = ex->config.growth == KPOOL_GROW_QUEUE_FULL ? least_workers(ex) : ex->limit;
-	wanted = min(ceiling - worker_count(ex), backlog(ex));
+	wanted = min(ceiling - worker_count(ex), demand(ex));
 	if (wanted > 0 && !backing_off(ex))
 		order_workers(ex, wanted);
 }

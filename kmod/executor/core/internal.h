@@ -9,6 +9,45 @@
 
 /* Tasks that one hold of the locks may move, since they keep interrupts off. */
 #define LOCKED_BATCH 256
+/* Threads that it may wake, idle workers apart. */
+#define WAKEUP_BATCH 4
+/* A waiting task's colour is one of these bits; see flush.c. */
+#define BOTH_COLOURS 3
+
+struct wakeups {
+	unsigned int count;
+	struct wakeup each[WAKEUP_BATCH + 3];
+};
+
+static inline bool wakeups_have_room(const struct wakeups *wakeups)
+{
+	return wakeups->count < ARRAY_SIZE(wakeups->each);
+}
+
+static inline struct wakeup *wakeups_add(struct wakeups *wakeups)
+{
+	wakeups->each[wakeups->count] = (struct wakeup){};
+	return &wakeups->each[wakeups->count++];
+}
+
+/* A thread that waits for room. */
+struct submitter {
+	struct list_head node; /* on blocked */
+	struct list_head in_strand;
+	struct waiter waiter;
+	struct kpool_task *task; /* NULL once that has been accepted */
+	bool retrying;
+};
+
+enum route {
+	ROUTE_WORKER, /* as the first task of a new one */
+	ROUTE_QUEUE,
+	ROUTE_NONE,
+};
+
+#define for_each_duty_of(duty, ex, id)              \
+	index_for_each(node, &(ex)->duties_by_task, \
+		       id) if (((duty) = container_of(node, struct duty, by_task)))
 
 static inline void assert_locked(struct executor *ex)
 {
@@ -59,14 +98,75 @@ static inline unsigned int nr_active(const struct executor *ex)
 	return ex->nr_busy - ex->nr_first;
 }
 
+/* Workers whose task has been reported as ended, but that have yet to come for the next. */
+static inline unsigned int nr_reporting(struct executor *ex)
+{
+	return (unsigned int)atomic_read(&ex->out.reports) - ex->out.reports_seen;
+}
+
+/* Tasks that take room, though no worker could take them. */
+static inline s64 nr_parked(const struct executor *ex)
+{
+	return (s64)(ex->strands.nr_held + ex->stats.ending);
+}
+
+/* What workers could start on now. A deque counts once, however many members it holds. */
+static inline s64 nr_runnable(const struct executor *ex)
+{
+	return queue_length(ex) + ex->nr_offers;
+}
+
+/* How many more workers would have something to do. */
+static inline s64 demand(const struct executor *ex)
+{
+	return nr_runnable(ex) - nr_takers(ex);
+}
+
+static inline s64 free_capacity(const struct executor *ex)
+{
+	if (ex->config.queue_capacity == KPOOL_UNBOUNDED)
+		return KPOOL_FOREVER / 2;
+	return max_t(s64, ex->config.queue_capacity - nr_parked(ex), 0);
+}
+
+static inline s64 queue_room(const struct executor *ex)
+{
+	return free_capacity(ex) - backlog(ex);
+}
+
 static inline bool has_waiting_tasks(const struct executor *ex)
 {
-	return queue_length(ex) || ex->stats.delayed;
+	return queue_length(ex) || ex->stats.delayed || ex->strands.nr_held;
 }
 
 static inline bool is_idle(const struct executor *ex)
 {
-	return !has_waiting_tasks(ex) && list_empty(&ex->ending) && list_empty(&ex->duties);
+	return !has_waiting_tasks(ex) && !ex->stats.ending && !ex->nr_duties &&
+	       !ex->nr_group_deques;
+}
+
+/* Is there a worker that is not busy, or will one start for what waits? */
+static inline bool others_can_work(const struct executor *ex)
+{
+	return nr_takers(ex) > 0 && exec_state(ex) < KPOOL_STOP;
+}
+
+/* Needs no lock on the worker's own thread. */
+static inline bool worker_has_members(struct worker *worker)
+{
+	return worker->deque && deque_length(worker->deque);
+}
+
+/* In its owner's deque, or running there with no duty. */
+static inline bool group_has_private_members(struct kpool_group *group)
+{
+	/* Pairs with member_ended(). */
+	return smp_load_acquire(&group->added) != group->taken;
+}
+
+static inline bool group_has_waiting_members(struct kpool_group *group)
+{
+	return group_has_private_members(group) || !list_empty(&group->deques);
 }
 
 static inline bool has_timeouts(const struct executor *ex)
@@ -115,9 +215,9 @@ static inline void exec_lock(struct executor *ex)
 static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 				       struct kpool_task *task, s64 now)
 {
-	duty->function = task->run;
+	duty->function = now ? task_function(task) : (const void *)task->run;
 	duty->started_at = now;
-	duty->waited = now - task->priv.queued_at;
+	duty->waited = now ? now - task->priv.queued_at : 0;
 	duty->label = task->priv.label;
 	trace_kpool_start(ex->name, task, duty->label);
 }
@@ -158,25 +258,80 @@ static inline void count_overload(struct executor *ex, const struct kpool_task *
 
 /* reconcile.c */
 void exec_unlock(struct executor *ex);
+void exec_relock(struct executor *ex);
+void exec_discard(struct executor *ex, void *memory);
 int exec_sleep(struct executor *ex, s64 deadline, bool interruptible);
 
-/* queue.c */
+/* policy/queue.c */
 void queue_add(struct executor *ex, struct kpool_task *task);
+void queue_remove(struct executor *ex, struct kpool_task *task);
 struct kpool_task *queue_next(struct executor *ex);
 void queue_note_turn(struct executor *ex, const struct kpool_task *task);
 struct kpool_task *queue_least_wanted(struct executor *ex);
 struct kpool_task *queue_oldest(struct executor *ex);
+
+/* policy/strand.c */
+void strands_init(struct executor *ex); /* these two need neither lock */
+void strands_destroy(struct executor *ex);
+int strand_get(struct executor *ex, const struct kpool_task *task, bool may_sleep);
+void strand_keep(struct strand *strand);
+void strand_put(struct executor *ex, const struct kpool_task *task);
+bool strand_is_busy(struct executor *ex, const struct kpool_task *task);
+bool strand_enter(struct executor *ex, struct kpool_task *task);
+void strand_unlink(struct executor *ex, struct kpool_task *task);
+void strand_pass_turn(struct executor *ex, const struct kpool_task *task);
+struct strand *strand_begin_run(struct executor *ex, const struct kpool_task *task,
+				struct duty *duty);
+void strand_end_run(struct executor *ex, struct strand *strand);
+void strand_add_submitter(struct executor *ex, const struct kpool_task *task,
+			  struct list_head *node);
+bool strand_runs_here(struct executor *ex, const struct kpool_task *task);
+struct kpool_task *strand_first(struct executor *ex, const struct kpool_task *task);
+struct kpool_task *strand_first_held(struct executor *ex);
+
+/* waiting.c */
+void task_queue(struct executor *ex, struct kpool_task *task);
+void task_enter(struct executor *ex, struct kpool_task *task);
+void task_delay(struct executor *ex, struct kpool_task *task, s64 tick);
+void task_unlink(struct executor *ex, struct kpool_task *task);
 void task_withdraw(struct executor *ex, struct kpool_task *task);
-void task_end_later(struct executor *ex, struct kpool_task *task, int result);
+void task_end_later(struct executor *ex, struct kpool_task *task, int result, u64 *counter);
+void task_drop(struct executor *ex, struct kpool_task *task, int result, u64 *counter);
+int task_end_now(struct executor *ex, struct kpool_task *task, struct duty *duty);
+struct kpool_task *next_unrun(struct executor *ex);
+
+/* expiry.c */
+void expiry_watch(struct executor *ex, struct kpool_task *task);
+void expiry_unwatch(struct executor *ex, struct kpool_task *task);
+bool task_expires(struct executor *ex, struct kpool_task *task);
+void expiry_check(struct executor *ex, struct kpool_task *task);
+s64 expiry_of_oldest(struct executor *ex);
 
 /* admission.c */
+enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn);
 s64 admission_credit(struct executor *ex);
-bool admission_may_unblock(struct executor *ex);
+int admission_refusal(struct executor *ex, const struct kpool_task *task, unsigned int flags);
 void admit_due(struct executor *ex, struct kpool_task *task);
+int admit(struct executor *ex, struct kpool_task *task, struct submission *sub, struct duty *duty);
 
-/* worker.c */
+/* blocked.c */
+bool blocked_come_first(struct executor *ex);
+void blocked_accept(struct executor *ex, struct kpool_task *task);
+void blocked_tell_all(struct executor *ex);
+void blocked_reconcile(struct executor *ex);
+int admit_blocking(struct executor *ex, struct kpool_task *task, struct submission *sub,
+		   struct duty *duty);
+
+/* idle.c */
 bool workers_must_leave(struct executor *ex);
+void enter_idle(struct executor *ex, struct worker *worker);
+void note_awake(struct executor *ex, struct worker *worker);
+void leave_idle(struct executor *ex, struct worker *worker);
 void wake_idle_worker(struct executor *ex, struct wakeup *wakeup); /* needs in.lock only */
+s64 retirement_time(struct executor *ex, const struct worker *worker);
+void idle_reconcile(struct executor *ex, struct wakeups *wakeups);
+bool idle_spin(struct executor *ex, struct worker *worker);
+int idle_sleep(struct executor *ex, struct worker *worker, s64 deadline);
 
 /* gather.c */
 void let_tasks_gather(struct executor *ex);
@@ -202,17 +357,50 @@ void growth_sample(struct executor *ex); /* needs neither lock */
 int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kind,
 		struct kpool_task *task, int result);
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task);
+int duty_assign_member(struct executor *ex, struct duty *duty, const struct member *member);
 void duty_conclude(struct executor *ex, struct duty *duty);
 unsigned int pending_chores(struct executor *ex);
 
-/* cancel.c */
-struct kpool_task *next_unrun(struct executor *ex);
-bool task_is_sealed(struct executor *ex, const struct kpool_task *task);
+/* review.c */
+void review_all_again(struct executor *ex);
+bool review_some(struct executor *ex);
+void review_all(struct executor *ex);
+bool task_is_sealed(struct executor *ex, unsigned long id);
+void duty_seal(struct executor *ex, struct duty *duty);
 
 /* interrupt.c */
+void interrupt_raise(struct executor *ex, struct interrupt *interrupt, struct port_thread *thread);
+void interrupt_withdraw(struct executor *ex, struct interrupt *interrupt);
+void interrupts_send(struct executor *ex, struct wakeups *wakeups);
+bool interrupts_repeat_one(struct executor *ex, s64 now);
 void duty_interrupt(struct executor *ex, struct duty *duty);
-void watch_run_timeout(struct executor *ex, struct duty *duty);
-void scan_duties(struct executor *ex, s64 now);
+
+/* overrun.c */
+void overrun_watch(struct executor *ex, struct duty *duty);
+void overrun_unwatch(struct executor *ex, struct duty *duty);
+bool overrun_check_one(struct executor *ex, s64 now);
+
+/* trigger.c */
+void trigger_rerun(struct executor *ex, struct duty *duty);
+
+/* members.c */
+void deque_abandon(struct executor *ex, struct worker *worker);
+void members_leave_behind(struct executor *ex, struct worker *worker);
+bool members_add(struct executor *ex, const struct member *member);
+void members_add_deque(struct executor *ex, struct kpool_group *group, struct deque *deque);
+bool members_next(struct executor *ex, struct member *member);
+bool members_next_of(struct executor *ex, struct kpool_group *group, struct deque *own,
+		     struct member *member);
+bool members_next_below(struct executor *ex, struct kpool_group *group, struct deque *own,
+			struct member *member);
+bool members_take(struct executor *ex, struct deque *own, struct duty *duty);
+
+/* group.c */
+void group_share(struct executor *ex, struct kpool_group *group);
+void group_fail(struct executor *ex, struct kpool_group *group, int result);
+int member_start(struct executor *ex, struct duty *duty, const struct member *member,
+		 struct deque *own);
+void group_member_ends(struct executor *ex, struct duty *duty);
 
 /* lifecycle.c */
 bool may_terminate(struct executor *ex);
@@ -235,18 +423,22 @@ s64 alerts_reconcile(struct executor *ex);
 s64 alerts_credit(struct executor *ex);
 
 /* wait.c */
-struct waiter {
-	struct list_head node;
-	struct port_thread *thread;
-	enum kpool_wait what;
-	const struct kpool_task *task;
-	bool woken;
-};
+int waiter_sleep(struct executor *ex, struct waiter *waiter, struct list_head *list, s64 deadline,
+		 bool interruptible);
+void waiter_wake(struct executor *ex, struct waiter *waiter);
+void waiters_wake_all(struct executor *ex, struct list_head *list);
+void waits_reconcile(struct executor *ex);
+void waits_note_duty(struct executor *ex, struct duty *duty);
+void waits_note_removal(struct executor *ex, struct kpool_task *task);
 
-void wake_waiters(struct executor *ex);
+/* flush.c */
+bool flush_take(struct executor *ex, struct kpool_task *task);
+void flush_forget(struct executor *ex, struct kpool_task *task);
+void flush_note_duty(struct executor *ex, struct duty *duty);
+void flush_add_rerun(struct executor *ex, struct duty *duty);
 
 /* timers.c */
-int timers_add(struct executor *ex, struct kpool_task *task);
+bool timers_are_full(struct executor *ex);
 bool timers_repeat(struct executor *ex, struct kpool_task *task);
 bool task_is_stale(struct executor *ex, struct kpool_task *task);
 s64 timers_next_tick(struct executor *ex);

@@ -12,9 +12,9 @@ static void advance(struct executor *ex, enum kpool_state state)
 	if (state == KPOOL_TERMINATED)
 		complete_all(&ex->terminated);
 	ex->news = true;
+	blocked_tell_all(ex);
 }
 
-/* Waiters count too: they have yet to take the locks on their way out. */
 bool may_terminate(struct executor *ex)
 {
 	enum kpool_state state = exec_state(ex);
@@ -23,7 +23,7 @@ bool may_terminate(struct executor *ex)
 	if (state != KPOOL_SHUTDOWN && state != KPOOL_STOP)
 		return false;
 	return !worker_count(ex) && list_empty(&ex->workers) && is_idle(ex) && !ex->nr_pins &&
-	       !ex->reclaiming && list_empty(&ex->blocked) && list_empty(&ex->waiters);
+	       !ex->reclaiming;
 }
 
 /* Whoever cannot take main_lock leaves this to exec_tick(). */
@@ -58,14 +58,16 @@ void announce_finish(struct executor *ex, struct duty *duty)
 	mutex_unlock(&ex->main_lock);
 }
 
-static void stop(struct executor *ex, bool reclaim)
+/* When this returns, every running task has been interrupted. Drops the locks meanwhile. */
+static bool stop(struct executor *ex, bool reclaim, const struct kpool_actor *outsider)
 {
-	struct duty *duty;
-
 	advance(ex, KPOOL_STOP);
-	ex->reclaiming = reclaim && has_waiting_tasks(ex);
-	list_for_each_entry(duty, &ex->duties, node)
-		duty_interrupt(ex, duty);
+	alert_stop(ex, outsider);
+	reclaim = reclaim && has_waiting_tasks(ex);
+	ex->reclaiming = reclaim;
+	review_all_again(ex);
+	review_all(ex);
+	return reclaim;
 }
 
 /*
@@ -82,14 +84,16 @@ int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_ac
 
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
+	if (!(flags & EXEC_SHUTDOWN_DRAIN))
+		ex->draining = false;
 	if ((flags & KPOOL_SHUTDOWN_NOW) && exec_state(ex) < KPOOL_STOP) {
-		stop(ex, flags & KPOOL_SHUTDOWN_RECLAIM);
-		reclaim = ex->reclaiming;
-		alert_stop(ex, outsider);
+		reclaim = stop(ex, flags & KPOOL_SHUTDOWN_RECLAIM, outsider);
 	} else if (exec_state(ex) == KPOOL_RUNNING) {
 		advance(ex, KPOOL_SHUTDOWN);
 		alert_stop(ex, outsider);
+		ex->draining = flags & EXEC_SHUTDOWN_DRAIN;
 	}
+	ex->drained |= !!(flags & EXEC_SHUTDOWN_DRAIN);
 	if (flags & EXEC_SHUTDOWN_ABANDON)
 		ex->reclaiming = false;
 	try_terminate(ex);

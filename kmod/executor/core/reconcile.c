@@ -3,67 +3,118 @@
  * What follows from a change. Code under both locks only edits the executor's
  * data; every wake-up, order for a worker and timer is derived here, from the
  * data alone, as the locks are dropped. So no path can forget one.
+ *
+ * The locks keep interrupts off, and every task needs them. So under them nothing
+ * scans a list, enters the kernel, frees memory or wakes more than a few threads.
+ * Each woken thread comes through here in its turn, and wakes a few more.
  */
 #include "internal.h"
 
-/*
- * At most one worker is on its way to the queue. It wakes the next when it gets
- * there, so a burst costs the submitter one wake-up however many workers idle.
- */
-static void reconcile_idle_workers(struct executor *ex, struct wakeup *wakeup)
-{
-	ex->in.may_wake = false;
-	if (!ex->nr_idle || ex->in.waking)
-		return;
+#define HOST_NEWS (1U << 0)
+#define HOST_TIMER (1U << 1)
 
-	ex->in.may_wake = ex->nr_busy < ex->limit;
-	if ((ex->in.may_wake && queue_length(ex)) || workers_must_leave(ex))
-		wake_idle_worker(ex, wakeup);
+static void wake_waiters(struct executor *ex, struct wakeups *wakeups)
+{
+	while (!list_empty(&ex->to_wake) && wakeups_have_room(wakeups)) {
+		struct waiter *waiter = list_first_entry(&ex->to_wake, struct waiter, node);
+
+		list_del_init(&waiter->node);
+		waiter->woken = true;
+		wakeup_prepare(wakeups_add(wakeups), waiter->thread);
+	}
 }
 
 static bool needs_attention(struct executor *ex)
 {
 	return ex->nr_unplain || has_timeouts(ex) || ex->nr_busy > ex->limit ||
-	       blocking_has_stand_ins(ex) || workers_must_leave(ex) ||
-	       (!list_empty(&ex->blocked) &&
-		!list_first_entry(&ex->blocked, struct waiter, node)->woken);
+	       blocking_has_stand_ins(ex) || workers_must_leave(ex) || !list_empty(&ex->blocked) ||
+	       ex->nr_group_deques || ex->flush.left || ex->task_waiters.root;
 }
 
-static void reconcile_service(struct executor *ex)
+/* Returns the HOST_* bits of what the host has to hear of. */
+static unsigned int reconcile_service(struct executor *ex)
 {
 	s64 alert_at = alerts_reconcile(ex);
 	unsigned int chores = pending_chores(ex);
-	unsigned int fresh = chores & ~ex->chores;
 	s64 when = min(alert_at, timers_next_tick(ex));
+	unsigned int changes = 0;
 
+	if (ex->news || (chores & ~ex->chores))
+		changes |= HOST_NEWS;
+	ex->news = false;
 	if (chores != ex->chores)
 		WRITE_ONCE(ex->chores, chores);
-	if (fresh || ex->news) {
-		ex->news = false;
-		ex->ops->notify(ex);
-	}
 	if (when < ex->armed) {
 		WRITE_ONCE(ex->armed, when);
-		ex->ops->arm(ex, when);
+		changes |= HOST_TIMER;
+	}
+	return changes;
+}
+
+static void tell_host(struct executor *ex, unsigned int changes, s64 armed)
+{
+	if (changes & HOST_NEWS)
+		ex->ops->notify(ex);
+	if (changes & HOST_TIMER)
+		ex->ops->arm(ex, armed);
+}
+
+/* Frees @memory once the locks are dropped. Its first word is overwritten. */
+void exec_discard(struct executor *ex, void *memory)
+{
+	assert_locked(ex);
+	*(void **)memory = ex->discarded;
+	ex->discarded = memory;
+}
+
+static void free_discarded(void *memory)
+{
+	while (memory) {
+		void *next = *(void **)memory;
+
+		mem_free(memory);
+		memory = next;
 	}
 }
 
-/* Once out.lock is dropped the pool may terminate and be freed. */
 void exec_unlock(struct executor *ex)
 {
-	struct wakeup wakeup = {};
+	struct wakeups wakeups;
+	unsigned int changes;
+	void *discarded;
+	s64 armed;
 
 	assert_locked(ex);
+	wakeups.count = 0;
+	blocked_reconcile(ex);
 	growth_reconcile(ex);
-	reconcile_idle_workers(ex, &wakeup);
-	wake_waiters(ex);
-	reconcile_service(ex);
+	idle_reconcile(ex, &wakeups);
+	waits_reconcile(ex);
+	wake_waiters(ex, &wakeups);
+	interrupts_send(ex, &wakeups);
+	changes = reconcile_service(ex);
+	armed = ex->armed;
+	if (PORT_NOTIFIES_UNDER_LOCKS)
+		tell_host(ex, changes, armed);
 	ex->in.credit = admission_credit(ex);
 	ex->out.attention = needs_attention(ex);
+	discarded = ex->discarded;
+	ex->discarded = NULL;
 
 	spin_drop(&ex->in.lock);
 	spin_drop(&ex->out.lock);
-	wakeup_send(&wakeup);
+	while (wakeups.count)
+		wakeup_send(&wakeups.each[--wakeups.count]);
+	if (!PORT_NOTIFIES_UNDER_LOCKS)
+		tell_host(ex, changes, armed);
+	free_discarded(discarded);
+}
+
+/* Lets others in, between two batches of a long job. Never sleeps. */
+void exec_relock(struct executor *ex)
+{
+	exec_unlock(ex);
+	exec_lock(ex);
 }
 
 /* Drops the locks and takes them again. May return 0 for no reason. */

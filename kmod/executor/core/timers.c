@@ -1,34 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Delayed and periodic tasks, queue timeouts, and the tick that drives all that is timed. */
+/* Delayed and periodic tasks, and the tick that drives all that is timed. */
 #include "internal.h"
-
-static void delay(struct executor *ex, struct kpool_task *task, s64 tick)
-{
-	WRITE_ONCE(task->priv.waits_in, ex);
-	task->priv.place = TASK_DELAYED;
-	task->priv.tick = tick;
-	list_add_tail(&task->priv.link, &ex->delayed[task_is_periodic(task)]);
-	heap_add(&ex->timers, task, tick);
-	ex->stats.delayed++;
-	count_accepted(ex, task);
-}
-
-int timers_add(struct executor *ex, struct kpool_task *task)
-{
-	assert_locked(ex);
-	if (ex->stats.delayed >= ex->config.max_delayed) {
-		count_overload(ex, task);
-		return -ENOSPC;
-	}
-	delay(ex, task, time_add(clock_now(), task->priv.tick));
-	return KPOOL_DUTY_NONE;
-}
 
 static bool shutdown_drops(struct executor *ex, bool periodic)
 {
 	if (exec_state(ex) == KPOOL_RUNNING)
 		return false;
-	return !(periodic ? ex->config.periodic_after_shutdown : ex->config.delayed_after_shutdown);
+	if (periodic)
+		return ex->drained || !ex->config.periodic_after_shutdown;
+	return !ex->config.delayed_after_shutdown;
+}
+
+/* Due tasks join even a full queue. Those that lie past its capacity still count here. */
+bool timers_are_full(struct executor *ex)
+{
+	return ex->stats.delayed + max_t(s64, -queue_room(ex), 0) >= ex->config.max_delayed;
 }
 
 static s64 next_tick(struct executor *ex, const struct kpool_task *task)
@@ -55,41 +41,23 @@ bool timers_repeat(struct executor *ex, struct kpool_task *task)
 	if (exec_state(ex) >= KPOOL_STOP || shutdown_drops(ex, true))
 		return false;
 
-	delay(ex, task, next_tick(ex, task));
+	count_accepted(ex, task);
+	task_delay(ex, task, next_tick(ex, task));
 	return true;
 }
 
 static void drop(struct executor *ex, struct kpool_task *task)
 {
-	task_withdraw(ex, task);
-	task_end_later(ex, task, -ECANCELED);
-	ex->stats.cancelled++;
+	task_drop(ex, task, -ECANCELED, &ex->stats.cancelled);
 }
 
-static void expire(struct executor *ex, struct kpool_task *task)
-{
-	task_withdraw(ex, task);
-	task_end_later(ex, task, -ETIMEDOUT);
-	ex->stats.expired++;
-}
-
-static s64 pool_expiry(struct executor *ex, const struct kpool_task *task)
-{
-	return time_limit(max(task->priv.queued_at, ex->timed_since), ex->config.queue_timeout_ns);
-}
-
-/* Ends a queued task that must not run. The tick does the same, but it may be late. */
+/* Ends a queued task that must not run. */
 bool task_is_stale(struct executor *ex, struct kpool_task *task)
 {
-	s64 expiry = time_limit(task->priv.queued_at, task_queue_timeout(task));
+	if (!task_is_periodic(task) || !shutdown_drops(ex, true))
+		return task_expires(ex, task);
 
-	assert_locked(ex);
-	if (task_is_periodic(task) && shutdown_drops(ex, true))
-		drop(ex, task);
-	else if (!time_until(min(expiry, pool_expiry(ex, task))))
-		expire(ex, task);
-	else
-		return false;
+	drop(ex, task);
 	return true;
 }
 
@@ -100,54 +68,52 @@ static struct kpool_task *next_to_drop(struct executor *ex)
 	return shutdown_drops(ex, false) ? first_task(&ex->delayed[false]) : NULL;
 }
 
-/* Queues are in order of age, so the pool's own timeout need only watch the oldest task. */
-static struct kpool_task *next_to_expire(struct executor *ex)
-{
-	return ex->config.queue_timeout_ns ? queue_oldest(ex) : NULL;
-}
-
 s64 timers_next_tick(struct executor *ex)
 {
-	s64 when = min(ex->scan_at, min(ex->sample_at, ex->retry_at));
-	struct kpool_task *oldest;
+	s64 when = min(ex->sample_at, ex->retry_at);
 
-	if (may_terminate(ex))
+	if (may_terminate(ex) || ex->review_due || !list_empty(&ex->to_interrupt))
 		return 0;
+
+	when = min(when, heap_least(&ex->resends));
+	when = min(when, heap_least(&ex->overruns));
 	if (exec_state(ex) >= KPOOL_STOP)
 		return when;
 	if (next_to_drop(ex))
 		return 0;
 
-	oldest = next_to_expire(ex);
-	if (oldest)
-		when = min(when, pool_expiry(ex, oldest));
-	return ex->timers.top ? min(when, ex->timers.top->priv.due) : when;
+	when = min(when, expiry_of_oldest(ex));
+	return min(when, heap_least(&ex->timers));
 }
 
 /* Returns false when no task's time has come. */
 static bool move_one_task(struct executor *ex, s64 now)
 {
-	struct kpool_task *task = ex->timers.top;
-	bool due = task && task->priv.due <= now;
+	struct kpool_task *due = NULL;
 
 	if (exec_state(ex) >= KPOOL_STOP)
 		return false;
+	if (heap_least(&ex->timers) <= now)
+		due = task_of_timer(ex->timers.top);
 
 	/* A delayed task that was already due counts as queued, and survives a shutdown. */
-	if (due && task->priv.place == TASK_QUEUED) {
-		expire(ex, task);
-	} else if (due && !(task_is_periodic(task) && shutdown_drops(ex, true))) {
-		task_withdraw(ex, task);
-		admit_due(ex, task);
+	if (due && due->priv.place != TASK_DELAYED) {
+		expiry_check(ex, due);
+	} else if (due && !(task_is_periodic(due) && shutdown_drops(ex, true))) {
+		task_unlink(ex, due);
+		admit_due(ex, due);
 	} else if (next_to_drop(ex)) {
 		drop(ex, next_to_drop(ex));
 	} else {
-		task = next_to_expire(ex);
-		if (!task || pool_expiry(ex, task) > now)
-			return false;
-		expire(ex, task);
+		return expiry_of_oldest(ex) <= now && task_expires(ex, queue_oldest(ex));
 	}
 	return true;
+}
+
+static bool do_one_due(struct executor *ex, s64 now)
+{
+	return overrun_check_one(ex, now) || interrupts_repeat_one(ex, now) ||
+	       move_one_task(ex, now);
 }
 
 /*
@@ -157,16 +123,16 @@ static bool move_one_task(struct executor *ex, s64 now)
 void exec_tick(struct executor *ex)
 {
 	s64 now = clock_now();
-	unsigned int moved = 0;
+	unsigned int done = 0;
 	bool sample, finished;
 
 	exec_lock(ex);
 	if (ex->retry_at <= now)
 		ex->retry_at = KPOOL_FOREVER;
-	if (ex->scan_at <= now)
-		scan_duties(ex, now);
-	while (moved < LOCKED_BATCH && move_one_task(ex, now))
-		moved++;
+	if (ex->review_due)
+		review_some(ex);
+	while (done < LOCKED_BATCH && do_one_due(ex, now))
+		done++;
 
 	sample = ex->sample_at <= now;
 	finished = may_terminate(ex);

@@ -1,46 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * A worker's life, as steps that a kthread, a pthread or an ioctl can take:
- * start, next until it returns NONE, exit. A worker is busy, with its duty on
- * the list of duties; or idle, with it on the idle list; or retired.
+ * A worker's life, as steps that its thread takes: start, next until that returns
+ * NONE, exit. A worker is busy, with its duty on the list of duties; or idle; or retired.
  */
 #include "internal.h"
-
-#define worker_of(entry) container_of(entry, struct worker, duty.node)
-
-void wake_idle_worker(struct executor *ex, struct wakeup *wakeup)
-{
-	spin_assert_held(&ex->in.lock);
-	ex->in.waking = worker_of(ex->idle.next);
-	ex->in.may_wake = false;
-	WRITE_ONCE(ex->in.spinner, NULL);
-	wakeup_prepare(wakeup, ex->in.waking->duty.thread);
-}
-
-bool workers_must_leave(struct executor *ex)
-{
-	assert_locked(ex);
-	if (exec_state(ex) >= KPOOL_STOP || worker_count(ex) > ex->config.max_size)
-		return true;
-	return exec_state(ex) == KPOOL_SHUTDOWN && !has_waiting_tasks(ex);
-}
-
-static void enter_idle(struct executor *ex, struct worker *worker)
-{
-	worker->duty.kind = KPOOL_DUTY_NONE;
-	worker->duty.plain = false;
-	worker->idle_since = 0;
-	list_add(&worker->duty.node, &ex->idle);
-	ex->nr_idle++;
-}
-
-static void leave_idle(struct executor *ex, struct worker *worker)
-{
-	if (ex->in.waking == worker)
-		ex->in.waking = NULL;
-	list_del(&worker->duty.node);
-	ex->nr_idle--;
-}
 
 static int retire(struct executor *ex, struct worker *worker)
 {
@@ -51,16 +14,6 @@ static int retire(struct executor *ex, struct worker *worker)
 	return KPOOL_DUTY_NONE;
 }
 
-/* What was asked of a duty still holds for the duty that follows from it. */
-static void inherit_requests(struct executor *ex, struct duty *duty, const struct duty *from)
-{
-	duty->plain = false;
-	duty->sealed = from->sealed;
-	ex->nr_sealed += from->sealed;
-	if (from->interrupted && duty->kind == KPOOL_DUTY_RUN)
-		duty_interrupt(ex, duty);
-}
-
 /* For a duty that the worker was given under both locks. */
 static void enter_task(struct worker *worker)
 {
@@ -68,30 +21,34 @@ static void enter_task(struct worker *worker)
 	WRITE_ONCE(worker->sched.inside, worker->duty.serial);
 }
 
-static void take_first_task(struct executor *ex, struct worker *worker, struct duty *duty)
+static void take_first_task(struct executor *ex, struct worker *worker, struct duty *spawn)
 {
-	struct duty spawn = *duty;
+	struct duty *duty = &worker->duty;
 
-	duty_conclude(ex, duty);
 	ex->nr_first--;
-	count_accepted(ex, spawn.task);
-	duty_run(ex, &worker->duty, spawn.task);
-	inherit_requests(ex, &worker->duty, &spawn);
+	count_accepted(ex, spawn->task);
+	duty_run(ex, duty, spawn->task);
+	/* What was asked of the one duty holds for the other. */
+	if (spawn->sealed)
+		duty_seal(ex, duty);
+	if (spawn->interrupt.raised)
+		duty_interrupt(ex, duty);
+	duty_conclude(ex, spawn);
 	enter_task(worker);
 }
 
 /*
- * The calling thread becomes the worker that the SPAWN in @duty asked for,
- * which ends that duty. Returns RUN if there is a first task. May sleep.
+ * The calling thread becomes the worker that @spawn asked for, which ends that
+ * duty. Returns RUN if there is a first task. May sleep.
  */
-int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *duty)
+int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *spawn)
 {
 	int kind;
 
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
-	if (duty->task) {
-		take_first_task(ex, worker, duty);
+	if (spawn->task) {
+		take_first_task(ex, worker, spawn);
 	} else {
 		ex->nr_spare--;
 		worker->duty.thread = thread_self();
@@ -108,19 +65,45 @@ int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *d
 	return kind;
 }
 
+/*
+ * The worker is about to tell someone that its task has ended, and will run no more
+ * of the caller's code for it. Whoever hears that must find the worker free. Needs no lock.
+ */
+void exec_worker_reports(struct executor *ex, struct worker *worker)
+{
+	if (worker->reported || worker->duty.kind != KPOOL_DUTY_RUN)
+		return;
+	worker->reported = true;
+	atomic_add(1, &ex->out.reports);
+}
+
+static __always_inline void count_completed(struct executor *ex, struct worker *worker)
+{
+	ex->out.completed++;
+	ex->out.reports_seen += worker->reported;
+	worker->reported = false;
+}
+
 /* Returns END, and stays busy, if a periodic task that wants to repeat may not. */
 static int end_duty(struct executor *ex, struct worker *worker, bool repeat)
 {
 	struct duty *duty = &worker->duty;
-	struct duty last = *duty;
+	bool sealed, goes_on;
 
-	if (last.kind == KPOOL_DUTY_RUN)
-		ex->out.completed++;
+	interrupt_withdraw(ex, &duty->interrupt);
+	if (duty->kind == KPOOL_DUTY_RUN)
+		count_completed(ex, worker);
 	tally_flush(ex, &worker->tally);
+	sealed = duty->sealed;
+	goes_on = repeat && !duty->cancelled && timers_repeat(ex, duty->task);
+	if (goes_on)
+		strand_keep(duty->strand);
 	duty_conclude(ex, duty);
-	if (repeat && (last.cancelled || !timers_repeat(ex, last.task))) {
-		duty_assign(ex, duty, KPOOL_DUTY_END, last.task, -ECANCELED);
-		inherit_requests(ex, duty, &last);
+
+	if (repeat && !goes_on) {
+		duty_assign(ex, duty, KPOOL_DUTY_END, duty->task, -ECANCELED);
+		if (sealed)
+			duty_seal(ex, duty);
 		return KPOOL_DUTY_END;
 	}
 	ex->nr_busy--;
@@ -128,82 +111,72 @@ static int end_duty(struct executor *ex, struct worker *worker, bool repeat)
 	return KPOOL_DUTY_NONE;
 }
 
-static bool take_task(struct executor *ex, struct worker *worker)
+static int take_task(struct executor *ex, struct worker *worker, struct kpool_task *task)
 {
-	struct kpool_task *task = ex->nr_busy < ex->limit ? queue_next(ex) : NULL;
-
-	if (!task || task_is_stale(ex, task))
-		return false;
+	if (task_is_stale(ex, task))
+		return -ESTALE;
 
 	queue_note_turn(ex, task);
-	task_withdraw(ex, task);
+	task_unlink(ex, task);
 	leave_idle(ex, worker);
 	ex->nr_busy++;
-	duty_run(ex, &worker->duty, task);
-	return true;
+	return duty_run(ex, &worker->duty, task);
 }
 
-static s64 retirement_time(struct executor *ex, struct worker *worker)
+/*
+ * Members that workers added will be run by those workers, if nobody is free. Any
+ * others take turns with the queue, so that neither starves. Returns the kind of
+ * duty, or -ESTALE after dropping a task.
+ */
+static int take_work(struct executor *ex, struct worker *worker)
 {
-	if (!ex->config.core_timeout && worker_count(ex) <= ex->config.core_size) {
-		worker->idle_since = 0;
-		return KPOOL_FOREVER;
+	struct kpool_task *task;
+	struct member member;
+
+	blocking_refresh(ex);
+	if (ex->nr_busy >= ex->limit)
+		return KPOOL_DUTY_NONE;
+
+	task = queue_next(ex);
+	ex->members_turn = ex->nr_group_deques && !ex->members_turn;
+	if ((!task || ex->members_turn) && members_next(ex, &member)) {
+		leave_idle(ex, worker);
+		ex->nr_busy++;
+		return member_start(ex, &worker->duty, &member, worker->deque);
 	}
-	if (!worker->idle_since)
-		worker->idle_since = clock_now();
-	return time_add(worker->idle_since, ex->config.keep_alive_ns);
+	return task ? take_task(ex, worker, task) : KPOOL_DUTY_NONE;
 }
 
-/* Only the worker that would be woken next polls. A newer idler takes the role over. */
-static void spin(struct executor *ex, struct worker *worker)
-{
-	s64 until = deadline_after(ex->config.spin_ns);
-
-	WRITE_ONCE(ex->in.spinner, worker);
-	exec_unlock(ex);
-	while (READ_ONCE(ex->in.spinner) == worker && time_until(until) && !need_resched())
-		cpu_relax();
-	exec_lock(ex);
-	if (ex->in.spinner == worker)
-		WRITE_ONCE(ex->in.spinner, NULL);
-}
-
-static int await_task(struct executor *ex, struct worker *worker)
+static int await_work(struct executor *ex, struct worker *worker)
 {
 	s64 give_up = worker->idle_timeout ? deadline_after(worker->idle_timeout) : KPOOL_FOREVER;
-	bool may_spin = ex->config.spin_ns;
+	bool spun = false;
 	int err = 0;
 
 	for (;;) {
-		s64 retire_at;
+		int kind;
 
-		if (ex->in.waking == worker)
-			ex->in.waking = NULL;
-		if (workers_must_leave(ex))
-			return retire(ex, worker);
-		blocking_refresh(ex);
-		if (take_task(ex, worker))
-			return KPOOL_DUTY_RUN;
-		if (queue_length(ex) && ex->nr_busy < ex->limit) {
-			/* The head was stale, and any number behind it may be. */
+		note_awake(ex, worker);
+		kind = workers_must_leave(ex) ? KPOOL_DUTY_NONE : take_work(ex, worker);
+		if (kind > 0)
+			return kind;
+		if (kind == -ESTALE) {
+			/* Any number behind that task may be stale too. */
 			exec_unlock(ex);
 			cond_resched();
 			exec_lock(ex);
 			continue;
 		}
 
-		retire_at = retirement_time(ex, worker);
-		if (!time_until(retire_at))
+		if (workers_must_leave(ex) || !time_until(retirement_time(ex, worker)))
 			return retire(ex, worker);
 		if (err == -EINTR)
 			return err;
 		if (!time_until(give_up))
 			return -EAGAIN;
-		if (may_spin && worker_of(ex->idle.next) == worker)
-			spin(ex, worker);
-		else
-			err = exec_sleep(ex, min(retire_at, give_up), true);
-		may_spin = false;
+		if (spun || !idle_spin(ex, worker))
+			err = idle_sleep(ex, worker, give_up);
+		spun = true;
 	}
 }
 
@@ -212,34 +185,42 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 {
 	struct kpool_task *task = queue_pop(ex);
 	struct tally *tally = &worker->tally;
+	struct duty *duty = &worker->duty;
 	struct sample sample;
 
 	WRITE_ONCE(task->priv.waits_in, NULL);
-	ex->out.completed++;
-	sample = run_ends(ex, &worker->duty, now);
+	count_completed(ex, worker);
+	sample = run_ends(ex, duty, now);
 	if (ex->observer) {
 		if (tally->count % ARRAY_SIZE(tally->samples) == 0)
 			tally_make_room(ex, tally);
 		tally->samples[tally->count++] = sample;
 	}
-	worker->duty.task = task;
-	run_begins(ex, &worker->duty, task, now);
-	worker->duty.serial = ++ex->out.serial;
-	WRITE_ONCE(worker->sched.inside, worker->duty.serial);
+	duty->task = task;
+	duty->task_id = task->priv.id;
+	run_begins(ex, duty, task, now);
+	duty->serial = ++ex->out.serial;
+	WRITE_ONCE(worker->sched.inside, duty->serial);
 }
 
 static noinline int next_with_both_locks(struct executor *ex, struct worker *worker, bool repeat)
 {
 	int kind = KPOOL_DUTY_NONE;
 
+	members_leave_behind(ex, worker);
 	if (worker->duty.kind != KPOOL_DUTY_NONE)
 		kind = end_duty(ex, worker, repeat);
 	if (kind == KPOOL_DUTY_NONE)
-		kind = await_task(ex, worker);
+		kind = await_work(ex, worker);
 	if (kind > 0)
 		enter_task(worker);
 	exec_unlock(ex);
 	return kind;
+}
+
+static __always_inline bool may_swap(struct executor *ex, struct worker *worker)
+{
+	return worker->duty.plain && !ex->out.attention && !worker_has_members(worker);
 }
 
 /*
@@ -257,9 +238,9 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 
 	WRITE_ONCE(worker->sched.inside, 0);
 	spin_take(&ex->out.lock);
-	if (unlikely(list_empty(ready)) && worker->duty.plain && !ex->out.attention)
+	if (unlikely(list_empty(ready)) && may_swap(ex, worker))
 		let_tasks_gather(ex);
-	plain = worker->duty.plain && !ex->out.attention;
+	plain = may_swap(ex, worker);
 	if (unlikely(!plain || list_empty(ready))) {
 		spin_take(&ex->in.lock);
 		queue_collect(ex);
@@ -281,10 +262,14 @@ void exec_worker_exit(struct executor *ex, struct worker *worker)
 	if (!worker->retired) {
 		if (worker->duty.kind != KPOOL_DUTY_NONE)
 			end_duty(ex, worker, false);
+		note_awake(ex, worker);
 		retire(ex, worker);
 		if (exec_state(ex) == KPOOL_RUNNING && worker_count(ex) < ex->limit)
 			order_workers(ex, 1);
 	}
+	if (worker->deque)
+		deque_abandon(ex, worker);
+	ex->members_run += worker->members_run;
 	list_del(&worker->member);
 	trace_kpool_worker(ex->name, false, worker_count(ex));
 	try_terminate(ex);

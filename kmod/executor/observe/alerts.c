@@ -21,7 +21,7 @@ static struct kpool_event *log_event(struct executor *ex, enum kpool_event_kind 
 		.active = nr_active(ex),
 		.max_size = ex->config.max_size,
 		.queue_capacity = ex->config.queue_capacity,
-		.queued = nr_queued(ex),
+		.queued = nr_queued(ex) + nr_parked(ex),
 		.completed = ex->out.completed,
 	};
 	if (actor)
@@ -208,7 +208,8 @@ s64 alerts_reconcile(struct executor *ex)
 	watch_gauge(ex, KPOOL_EVENT_LOAD, percent(nr_active(ex), config->max_size),
 		    config->alert_load, now);
 	watch_gauge(ex, KPOOL_EVENT_FILL,
-		    has_bound(ex) ? percent(nr_queued(ex), config->queue_capacity) : 0,
+		    has_bound(ex) ? percent(nr_queued(ex) + nr_parked(ex), config->queue_capacity) :
+				    0,
 		    config->alert_fill, now);
 	watch_age(ex, now);
 	watch_stuck(ex, now);
@@ -242,5 +243,5 @@ s64 alerts_credit(struct executor *ex)
 		return KPOOL_FOREVER;
 
 	fill = div64_s64((s64)ex->config.queue_capacity * ex->config.alert_fill + 99, 100);
-	return fill - 1 - backlog(ex);
+	return fill - 1 - backlog(ex) - nr_parked(ex);
 }

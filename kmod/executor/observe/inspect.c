@@ -18,8 +18,23 @@ void count_blocked(struct executor *ex, int change)
 	ex->blocked_at = now;
 }
 
-static void read_stats(struct executor *ex, struct kpool_stats *stats)
+/* Those that workers have run straight from their deques. */
+static u64 count_members(struct executor *ex)
 {
+	u64 count = ex->members_run;
+	struct worker *worker;
+
+	mutex_assert_held(&ex->main_lock);
+	list_for_each_entry(worker, &ex->workers, member)
+		count += READ_ONCE(worker->members_run);
+	return count;
+}
+
+/* A task that has been reported as ended counts as that, though its worker has yet to say so. */
+static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 members)
+{
+	unsigned int reporting = nr_reporting(ex);
+
 	*stats = ex->stats;
 	stats->state = exec_state(ex);
 	stats->engine = PORT_ENGINE;
@@ -32,10 +47,12 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats)
 	stats->limit = ex->limit;
 	stats->limit_reason = ex->limit < ex->config.max_size ? KPOOL_LIMIT_BLOCKING :
 								KPOOL_LIMIT_MAX_SIZE;
-	stats->queued = nr_queued(ex);
-	stats->starting = queue_length(ex) - stats->queued;
-	stats->accepted = ex->in.accepted;
-	stats->completed = ex->out.completed;
+	stats->queued = nr_queued(ex) + nr_parked(ex);
+	stats->starting = queue_length(ex) - nr_queued(ex);
+	stats->active -= reporting;
+	stats->running -= reporting;
+	stats->accepted = ex->in.accepted + members;
+	stats->completed = ex->out.completed + reporting + members;
 	stats->ended = stats->completed + stats->caller_ran + stats->discarded + stats->cancelled +
 		       stats->expired + stats->removed;
 	if (stats->blocked_submitters)
@@ -54,8 +71,10 @@ void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_val
 {
 	mutex_lock(&ex->main_lock);
 	if (stats) {
+		u64 members = count_members(ex);
+
 		exec_lock(ex);
-		read_stats(ex, stats);
+		read_stats(ex, stats, members);
 		exec_unlock(ex);
 	}
 	if (values)

@@ -47,7 +47,7 @@ static void read_worker(struct executor *ex, struct worker *worker, struct kpool
 		.blocked = !!blocked_run(worker, false),
 	};
 	spin_take(&ex->out.lock);
-	function = read_duty(ex, &worker->duty, view);
+	function = read_duty(ex, worker_innermost(worker), view);
 	spin_drop(&ex->out.lock);
 
 	view->blocked &= view->busy;
@@ -102,7 +102,7 @@ int exec_interrupt_worker(struct executor *ex, s32 tid, u64 run, const struct kp
 
 	exec_lock(ex);
 	duty = find_run(ex, tid, run);
-	if (duty && !duty->interrupted) {
+	if (duty && !duty->interrupt.raised) {
 		alert_interrupt(ex, thread_id(duty->thread), run_time(duty, clock_now()), outsider);
 		duty_interrupt(ex, duty);
 	}

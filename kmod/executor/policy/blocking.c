@@ -19,7 +19,7 @@ static bool follows_events(struct executor *ex)
 
 static bool work_waits(struct executor *ex)
 {
-	return backlog(ex) > 0 || !list_empty(&ex->blocked);
+	return demand(ex) > 0 || !list_empty(&ex->blocked);
 }
 
 static bool wants_sample(struct executor *ex)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Where tasks wait, and in which order they leave. Nothing here scans a list. */
+/* Which queued task is next. Nothing here scans a list. */
 #include "executor/core/internal.h"
 
 static const struct {
@@ -18,17 +18,14 @@ static struct kpool_task *class_head(struct executor *ex, unsigned int rank)
 
 void queue_add(struct executor *ex, struct kpool_task *task)
 {
-	s64 timeout = task_queue_timeout(task);
-
 	assert_locked(ex);
-	WRITE_ONCE(task->priv.waits_in, ex);
-	task->priv.place = TASK_QUEUED;
-	task->priv.queued_at = timeout || has_timeouts(ex) || ex->observer ? clock_now() : 0;
 	list_add_tail(&task->priv.link, &ex->out.tasks[task_priority(task)]);
-	WRITE_ONCE(ex->in.pushed, ex->in.pushed + 1);
-	ex->nr_unplain += !task_is_plain(task);
-	if (timeout)
-		heap_add(&ex->timers, task, time_add(task->priv.queued_at, timeout));
+}
+
+void queue_remove(struct executor *ex, struct kpool_task *task)
+{
+	assert_locked(ex);
+	list_del(&task->priv.link);
 }
 
 /* The highest priority that waits, unless a lower one has let enough turns pass. */
@@ -80,7 +77,7 @@ struct kpool_task *queue_least_wanted(struct executor *ex)
 		struct kpool_task *head = class_head(ex, rank);
 
 		if (head)
-			return head->priv.schedule ? NULL : head;
+			return task_may_be_dropped(head) ? head : NULL;
 	}
 	return NULL;
 }
@@ -98,31 +95,4 @@ struct kpool_task *queue_oldest(struct executor *ex)
 			oldest = head;
 	}
 	return oldest;
-}
-
-/* Takes @task out of whichever place it waits in. */
-void task_withdraw(struct executor *ex, struct kpool_task *task)
-{
-	assert_locked(ex);
-	list_del(&task->priv.link);
-	if (task->priv.place == TASK_QUEUED) {
-		ex->out.taken++;
-		ex->nr_unplain -= !task_is_plain(task);
-		if (task_queue_timeout(task))
-			heap_remove(&ex->timers, task);
-	} else if (task->priv.place == TASK_DELAYED) {
-		ex->stats.delayed--;
-		heap_remove(&ex->timers, task);
-	}
-	WRITE_ONCE(task->priv.waits_in, NULL);
-}
-
-/* Leaves the call of a withdrawn task's done as a chore. */
-void task_end_later(struct executor *ex, struct kpool_task *task, int result)
-{
-	assert_locked(ex);
-	WRITE_ONCE(task->priv.waits_in, ex);
-	task->priv.place = TASK_ENDING;
-	task->priv.result = result;
-	list_add_tail(&task->priv.link, &ex->ending);
 }

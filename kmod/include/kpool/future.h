@@ -7,7 +7,7 @@
  * kpool_call() - Run fn(arg) on a pool, with nothing to allocate or free.
  * @pool: The pool that will run it.
  * @fn: The function. Nobody is told if the call is dropped or cancelled; where
- *	that matters, use a future or a task.
+ *	that matters, use kpool_post().
  * @arg: Its argument.
  *
  * Return: As kpool_execute(), or -ENOMEM.
@@ -15,8 +15,22 @@
 int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg);
 
 /**
+ * kpool_post() - Run fn(arg) on a pool, for an argument that has to be freed.
+ * @pool: The pool that will run it.
+ * @label: Optional. The kind of work, for statistics.
+ * @fn: The function.
+ * @dropped: Optional. Called instead of @fn if the call is dropped, cancelled or
+ *	waits too long, with the reason that a task's done would get.
+ * @arg: The argument of either.
+ *
+ * Return: As kpool_call(). After 0, exactly one of @fn and @dropped is called.
+ */
+int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
+	       void (*dropped)(void *arg, int reason), void *arg);
+
+/**
  * struct kpool_future - A call whose result can be awaited. Owned by the caller.
- * @task: May be given a label, a priority and timeouts after kpool_future_init().
+ * @task: May be given a label, a priority, a strand and times after kpool_future_init().
  *
  * A submitted future may be freed or reused once kpool_future_wait() has said
  * that it ended, or the pool has terminated.
@@ -32,7 +46,10 @@ struct kpool_future {
 	struct kpool_link waiters;
 	int state;
 	int result;
-	uint64_t reserved[2];
+	union {
+		struct kpool_task *sequel;
+		uint64_t reserved[2];
+	};
 };
 
 /**
@@ -60,11 +77,13 @@ int kpool_submit(struct kpool *pool, struct kpool_future *future);
  *	-ECANCELED, -ETIMEDOUT for a queue timeout, or the refusal.
  *
  * A task that waits for a future still queued in its own pool runs that future
- * itself, however long it takes, so subtasks cannot deadlock a pool.
+ * itself, however long it takes, so subtasks cannot deadlock a pool. With a timeout,
+ * it does so only if no other worker is free.
  *
  * Return: KPOOL_FUTURE_RAN or KPOOL_FUTURE_DROPPED if it has ended. Otherwise
- * -ETIMEDOUT, -EINTR if the calling task is interrupted, -EDEADLK if the caller
- * would wait for itself, or -EINVAL if it was never submitted.
+ * -ETIMEDOUT; -EINTR if the calling task is interrupted; -EINVAL if it was never
+ * submitted; or -EDEADLK if the caller would wait for itself or for a later task of
+ * its strand, or if its stack is nearly used up and no other worker is free.
  */
 int kpool_future_wait(struct kpool_future *future, int64_t timeout_ns, int *result);
 
@@ -89,12 +108,30 @@ bool kpool_future_poll(struct kpool_future *future);
 int kpool_future_cancel(struct kpool_future *future, bool interrupt);
 
 /**
+ * kpool_future_then() - Run a function when a future has ended, with no thread waiting.
+ * @future: Submitted. It can have one such function at a time.
+ * @pool: The pool that will run @fn. It needs no room there.
+ * @fn: Gets the result that kpool_future_wait() would give, and may free the future.
+ * @dropped: Optional. As for kpool_post(), and also called if @pool has ended by then.
+ * @arg: The argument of either.
+ *
+ * Return: 0, -EINVAL, -EALREADY, -ESHUTDOWN or -ENOMEM.
+ */
+int kpool_future_then(struct kpool_future *future, struct kpool *pool,
+		      void (*fn)(void *arg, int result), void (*dropped)(void *arg, int reason),
+		      void *arg);
+
+/**
  * kpool_invoke_all() - Submit futures and wait for them all.
  * @pool: The pool that will run them.
  * @futures: An array, each prepared. All have ended when this returns: those
  *	left at a timeout or refusal are cancelled, interrupted and awaited.
  * @count: Of @futures.
  * @timeout_ns: How long before the rest are cancelled.
+ *
+ * The batch may be larger than the queue. While one of its futures is in the pool, the
+ * next waits for room, or runs on the caller if that is a task of the pool or the policy
+ * is caller-runs. Otherwise the pool's policy decides.
  *
  * Return: 0, -ETIMEDOUT, -EINTR, or the first refusal.
  */

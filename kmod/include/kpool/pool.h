@@ -3,8 +3,11 @@
  * The executor. Include <kpool.h> in a program and <linux/kpool.h> in a module.
  *
  * Any thread may make any call, the pool's own tasks included. In a module,
- * every call here may sleep. A timeout of 0 polls, KPOOL_FOREVER never expires,
+ * every call here may sleep, but for the triggers. A timeout of 0 polls, KPOOL_FOREVER never expires,
  * and a negative one gives -EINVAL.
+ *
+ * A call must begin while the pool exists. One that has begun is safe beside
+ * kpool_destroy(), whether another thread or one of its own callbacks calls that.
  */
 #ifndef KPOOL_POOL_H
 #define KPOOL_POOL_H
@@ -51,10 +54,23 @@ const char *kpool_name(const struct kpool *pool);
  *
  * Return: 0; -EBUSY if the pool is full; -ESHUTDOWN after either shutdown;
  * -EALREADY if a pool holds the task; -EINVAL without a run; -ECANCELED while
- * kpool_cancel_sync() waits for it. KPOOL_REJECT_BLOCK adds -ETIMEDOUT, -EINTR
- * if the calling task is interrupted, and -EDEADLK from the pool's own threads.
+ * kpool_cancel_sync() waits for it; -ETIMEDOUT past its deadline; -ENOMEM for a
+ * new strand. A submit that blocks adds -ETIMEDOUT, -EINTR if the calling task is
+ * interrupted, and -EDEADLK from the pool's own threads.
  */
 int kpool_execute(struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_execute_timed() - Hand a task to a pool, and wait for room if need be.
+ * @pool: The pool that will run it. Its rejection policy does not matter: this call
+ *	drops nothing and runs nothing on the caller.
+ * @task: As for kpool_execute().
+ * @timeout_ns: How long to wait at most; 0 only tries.
+ *
+ * Return: As kpool_execute(), but -ETIMEDOUT if the pool stays full. The pool's own
+ * threads get -EDEADLK only for KPOOL_FOREVER.
+ */
+int kpool_execute_timed(struct kpool *pool, struct kpool_task *task, int64_t timeout_ns);
 
 /**
  * kpool_execute_batch() - Hand over many tasks, in order, for the price of one.
@@ -92,6 +108,40 @@ int kpool_schedule_periodic(struct kpool *pool, struct kpool_task *task, int64_t
 			    int64_t period_ns, enum kpool_schedule schedule);
 
 /**
+ * kpool_trigger() - Have a task run at least once more, and never beside itself.
+ * @pool: The pool that will run it. It needs no room there.
+ * @task: Has no strand, and is no future's. It must outlive its runs, which
+ *	kpool_cancel_sync() ends. Its done, if any, is called for each run.
+ *
+ * This is a workqueue's rule. In a module it is safe in any context but NMI.
+ *
+ * Return: 1 if this added a run, or 0 if one was due already. Otherwise -ESHUTDOWN,
+ * -ECANCELED or -EINVAL as from kpool_execute(); -EALREADY if another pool holds the
+ * task; or -EOPNOTSUPP for a program's pool of kthreads.
+ */
+int kpool_trigger(struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_trigger_after() - Trigger a task after a delay.
+ * @pool: As for kpool_trigger().
+ * @task: Likewise. A run that is due already keeps its time.
+ * @delay_ns: How long from now.
+ *
+ * Return: As kpool_trigger().
+ */
+int kpool_trigger_after(struct kpool *pool, struct kpool_task *task, int64_t delay_ns);
+
+/**
+ * kpool_reschedule() - Move a task's next run to a new time, or trigger it for then.
+ * @pool: As for kpool_trigger().
+ * @task: Likewise. It may also be one that was scheduled or queued in any other way.
+ * @delay_ns: How long from now.
+ *
+ * Return: As kpool_trigger().
+ */
+int kpool_reschedule(struct kpool *pool, struct kpool_task *task, int64_t delay_ns);
+
+/**
  * kpool_remove() - Take back a task that has not begun. Its done is not called.
  * @pool: The pool that it was given to.
  * @task: The task.
@@ -122,6 +172,34 @@ int kpool_cancel(struct kpool *pool, struct kpool_task *task, bool interrupt);
 int kpool_cancel_sync(struct kpool *pool, struct kpool_task *task);
 
 /**
+ * kpool_cancel_wait() - Cancel a task and wait for it, but let a run finish undisturbed.
+ * @pool: The pool that it was given to.
+ * @task: As for kpool_cancel_sync().
+ *
+ * Return: As kpool_cancel_sync().
+ */
+int kpool_cancel_wait(struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_flush_task() - Wait for the runs of one task that the pool has accepted by now.
+ * @pool: The pool that it was given to.
+ * @task: The task. If it is delayed, the wait includes the delay.
+ * @timeout_ns: How long at most.
+ *
+ * Return: As kpool_wait_idle(), or -EOPNOTSUPP for a program's pool of kthreads.
+ */
+int kpool_flush_task(struct kpool *pool, struct kpool_task *task, int64_t timeout_ns);
+
+/**
+ * kpool_flush() - Wait for the tasks that are queued or running now.
+ * @pool: The pool. Later tasks do not count, nor do delayed ones.
+ * @timeout_ns: How long at most.
+ *
+ * Return: As kpool_flush_task().
+ */
+int kpool_flush(struct kpool *pool, int64_t timeout_ns);
+
+/**
  * kpool_wait_idle() - Wait until every task has ended, and those they submitted.
  * @pool: The pool. Delayed and periodic tasks count.
  * @timeout_ns: How long at most.
@@ -137,6 +215,16 @@ int kpool_wait_idle(struct kpool *pool, int64_t timeout_ns);
  * Return: 0, also when repeated.
  */
 int kpool_shutdown(struct kpool *pool);
+
+/**
+ * kpool_drain() - Shut a pool down, let its own tasks go on submitting, and wait.
+ * @pool: The pool. Its periodic tasks stop. A later kpool_shutdown() or
+ *	kpool_destroy() refuses the tasks' submits too.
+ * @timeout_ns: How long to wait at most.
+ *
+ * Return: As kpool_await_termination().
+ */
+int kpool_drain(struct kpool *pool, int64_t timeout_ns);
 
 /**
  * kpool_shutdown_now() - Refuse new tasks, interrupt running ones and take back the rest.

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Submitters that wait for room, first come, first served. Whoever makes room queues
+ * the first one's task on its behalf, so that nobody can take the place while it wakes.
+ */
+#include "internal.h"
+
+#define submitter_of(entry) container_of(entry, struct submitter, node)
+
+static struct submitter *first_submitter(struct executor *ex)
+{
+	return list_empty(&ex->blocked) ? NULL : submitter_of(ex->blocked.next);
+}
+
+/* Room that the first blocked submitter can use is its own. */
+bool blocked_come_first(struct executor *ex)
+{
+	struct submitter *first = first_submitter(ex);
+
+	return first && !first->retrying && exec_state(ex) == KPOOL_RUNNING &&
+	       choose_route(ex, first->task, !backing_off(ex)) != ROUTE_NONE;
+}
+
+static void hold_task(struct executor *ex, struct submitter *submitter)
+{
+	struct kpool_task *task = submitter->task;
+
+	WRITE_ONCE(task->priv.waits_in, ex);
+	task->priv.place = TASK_BLOCKED;
+	task->priv.submitter = submitter;
+}
+
+static void leave(struct executor *ex, struct submitter *submitter)
+{
+	if (ex->blocked_to_tell == &submitter->node)
+		ex->blocked_to_tell = submitter->node.next;
+	list_del(&submitter->node);
+	list_del(&submitter->in_strand);
+	count_blocked(ex, -1);
+}
+
+/* Queues the task of a blocked submitter, whose submit then succeeds. */
+void blocked_accept(struct executor *ex, struct kpool_task *task)
+{
+	struct submitter *submitter = task->priv.submitter;
+
+	leave(ex, submitter);
+	submitter->task = NULL;
+	waiter_wake(ex, &submitter->waiter);
+	count_accepted(ex, task);
+	admit_due(ex, task);
+}
+
+/* The state or the settings have changed, so each has to look again. */
+void blocked_tell_all(struct executor *ex)
+{
+	ex->blocked_to_tell = ex->blocked.next;
+}
+
+void blocked_reconcile(struct executor *ex)
+{
+	unsigned int n;
+
+	for (n = 0; n < WAKEUP_BATCH && blocked_come_first(ex); n++)
+		blocked_accept(ex, first_submitter(ex)->task);
+	for (; n < WAKEUP_BATCH && ex->blocked_to_tell != &ex->blocked; n++) {
+		waiter_wake(ex, &submitter_of(ex->blocked_to_tell)->waiter);
+		ex->blocked_to_tell = ex->blocked_to_tell->next;
+	}
+}
+
+static s64 block_deadline(struct executor *ex, const struct kpool_task *task,
+			  const struct submission *sub, s64 since)
+{
+	s64 deadline = min(submission_deadline(sub), task_deadline(task));
+
+	if (sub->flags & (EXEC_SUBMIT_WAIT | EXEC_SUBMIT_FEED))
+		return deadline;
+	return min(deadline,
+		   time_add(since, max_t(s64, ex->config.block_timeout_ns - sub->waited, 0)));
+}
+
+/* It keeps its place in the line meanwhile. */
+static int retry(struct executor *ex, struct submitter *submitter, struct submission *sub,
+		 struct duty *duty)
+{
+	int ret;
+
+	WRITE_ONCE(submitter->task->priv.waits_in, NULL);
+	sub->flags &= ~KPOOL_SUBMIT_NO_SPAWN;
+	if (backing_off(ex))
+		sub->flags |= KPOOL_SUBMIT_NO_SPAWN;
+
+	submitter->retrying = true;
+	ret = admit(ex, submitter->task, sub, duty);
+	submitter->retrying = false;
+	return ret;
+}
+
+/* Returns as admit(), but never -EINPROGRESS. */
+int admit_blocking(struct executor *ex, struct kpool_task *task, struct submission *sub,
+		   struct duty *duty)
+{
+	struct submitter submitter = { .task = task };
+	s64 since = clock_now();
+	s64 slice_end = time_limit(since, sub->slice);
+	int ret = -EINPROGRESS;
+
+	list_add_tail(&submitter.node, &ex->blocked);
+	ex->stats.blocked_submits += !sub->waited;
+	count_blocked(ex, 1);
+	strand_add_submitter(ex, task, &submitter.in_strand);
+	while (ret == -EINPROGRESS) {
+		s64 deadline = block_deadline(ex, task, sub, since);
+		int err;
+
+		if (!time_until(deadline)) {
+			count_overload(ex, task);
+			ret = -ETIMEDOUT;
+			break;
+		}
+		hold_task(ex, &submitter);
+		err = waiter_sleep(ex, &submitter.waiter, NULL, min(deadline, slice_end), true);
+		if (!submitter.task) {
+			ret = KPOOL_DUTY_NONE;
+			break;
+		}
+		ret = retry(ex, &submitter, sub, duty);
+		if (ret == -EINPROGRESS && (err == -EINTR || !time_until(slice_end)))
+			ret = -EINTR;
+	}
+	if (submitter.task)
+		leave(ex, &submitter);
+	sub->waited = time_add(sub->waited, clock_now() - since);
+	return ret;
+}

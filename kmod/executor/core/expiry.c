@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Tasks that have waited too long: queue timeouts and deadlines. */
+#include "internal.h"
+
+/* A trigger promises a run, so only the task's own limits can end it unrun. */
+static s64 pool_expiry(struct executor *ex, const struct kpool_task *task)
+{
+	if (task->priv.marks & TASK_TRIGGERED)
+		return KPOOL_FOREVER;
+	return time_limit(max(task->priv.queued_at, ex->timed_since), ex->config.queue_timeout_ns);
+}
+
+static s64 own_expiry(const struct kpool_task *task)
+{
+	return min(time_limit(task->priv.queued_at, task_queue_timeout(task)), task_deadline(task));
+}
+
+static s64 expiry(struct executor *ex, const struct kpool_task *task)
+{
+	return min(own_expiry(task), pool_expiry(ex, task));
+}
+
+/* The queue is in order of age, so there the pool's timeout need only watch the oldest task. */
+void expiry_watch(struct executor *ex, struct kpool_task *task)
+{
+	s64 when = task->priv.place == TASK_QUEUED ? own_expiry(task) : expiry(ex, task);
+
+	if (when == KPOOL_FOREVER)
+		return;
+	task->priv.marks |= TASK_EXPIRES;
+	heap_add(&ex->timers, &task->priv.timer, when);
+}
+
+void expiry_unwatch(struct executor *ex, struct kpool_task *task)
+{
+	if (!(task->priv.marks & TASK_EXPIRES))
+		return;
+	task->priv.marks &= ~TASK_EXPIRES;
+	heap_remove(&ex->timers, &task->priv.timer);
+}
+
+/* Ends @task if its time is up. The tick does the same, but it may be late. */
+bool task_expires(struct executor *ex, struct kpool_task *task)
+{
+	assert_locked(ex);
+	if (time_until(expiry(ex, task)))
+		return false;
+
+	task_drop(ex, task, -ETIMEDOUT, &ex->stats.expired);
+	return true;
+}
+
+/* Its timer has fired, but the pool's timeout may have been raised since that was set. */
+void expiry_check(struct executor *ex, struct kpool_task *task)
+{
+	if (task_expires(ex, task))
+		return;
+	expiry_unwatch(ex, task);
+	expiry_watch(ex, task);
+}
+
+/* When the pool's timeout ends the oldest queued task. */
+s64 expiry_of_oldest(struct executor *ex)
+{
+	struct kpool_task *oldest = ex->config.queue_timeout_ns ? queue_oldest(ex) : NULL;
+
+	return oldest ? pool_expiry(ex, oldest) : KPOOL_FOREVER;
+}
