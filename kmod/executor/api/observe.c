@@ -86,6 +86,8 @@ static int read_records(struct kpool *pool, enum kpool_record kind, u64 index, c
 int kpool_get_records(struct kpool *pool, enum kpool_record kind, uint64_t index, void *records,
 		      size_t size, unsigned int count)
 {
+	KEEP_POOL(pool);
+
 	if (pool_is_orphaned(pool))
 		return -ECHILD;
 	if (kind != record_kind(kind) || !record_size(kind))

@@ -6,6 +6,7 @@
 static int reconfigure(struct kpool *pool, const struct kpool_values *values,
 		       struct kpool_error *why)
 {
+	KEEP_POOL(pool);
 	int err;
 
 	if (pool_is_orphaned(pool))
@@ -89,6 +90,7 @@ PORT_EXPORT(kpool_set_growth);
 
 int kpool_prestart(struct kpool *pool)
 {
+	KEEP_POOL(pool);
 	struct kpool_stats stats;
 	unsigned int started = 0;
 	struct duty duty;
@@ -110,6 +112,7 @@ PORT_EXPORT(kpool_prestart);
 
 int kpool_get_config(struct kpool *pool, struct kpool_config *config)
 {
+	KEEP_POOL(pool);
 	struct kpool_values values;
 	int err;
 

@@ -111,9 +111,11 @@ static int discard(struct executor *ex, struct kpool_task *task, struct submissi
 
 	if (ex->config.reject == KPOOL_REJECT_DISCARD_OLDEST)
 		victim = queue_least_wanted(ex);
-	if (victim) {
+	if (victim && task_may_drop(ex, victim, KPOOL_KEY_REJECT)) {
 		task_withdraw(ex, victim);
 		accept_queued(ex, task);
+	} else if (!task_may_drop(ex, task, KPOOL_KEY_REJECT)) {
+		return -EBUSY;
 	} else {
 		count_accepted(ex, task);
 		strand_put(ex, task);

@@ -46,6 +46,8 @@ int exec_init(struct executor *ex, const struct pool_plan *plan, const char *nam
 		INIT_LIST_HEAD(&ex->out.tasks[i]);
 	for (i = 0; i < ARRAY_SIZE(ex->delayed); i++)
 		INIT_LIST_HEAD(&ex->delayed[i]);
+	INIT_LIST_HEAD(&ex->spared_delayed);
+	queue_forget_spared(ex);
 	INIT_LIST_HEAD(&ex->ending);
 	INIT_LIST_HEAD(&ex->idle);
 	INIT_LIST_HEAD(&ex->duties);
@@ -88,7 +90,7 @@ void exec_destroy(struct executor *ex)
 	observer_free(ex->observer);
 }
 
-static void apply(struct executor *ex, const struct kpool_config *config,
+static void apply(struct executor *ex, const struct kpool_config *config, u64 fields,
 		  const struct kpool_actor *outsider)
 {
 	bool was_timed = has_timeouts(ex);
@@ -100,6 +102,8 @@ static void apply(struct executor *ex, const struct kpool_config *config,
 	for (key = 0; key < KPOOL_NR_KEYS; key++) {
 		s64 old = config_get(&ex->config, key);
 
+		if (!outsider && has_key(fields, key))
+			ex->intended.value[key] = config_get(config, key);
 		if (old == config_get(config, key))
 			continue;
 		config_put(&ex->config, key, config_get(config, key), NULL);
@@ -109,6 +113,9 @@ static void apply(struct executor *ex, const struct kpool_config *config,
 		ex->timed_since = clock_now();
 	if (config->run_timeout_ns && config->run_timeout_ns != run_timeout)
 		review_all_again(ex);
+	/* The new settings judge these again. */
+	list_splice_tail_init(&ex->spared_delayed, &ex->delayed[false]);
+	queue_forget_spared(ex);
 	growth_reset_limit(ex);
 	blocked_tell_all(ex);
 	exec_unlock(ex);
@@ -122,7 +129,6 @@ int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
 		     const struct kpool_actor *outsider, struct kpool_error *why)
 {
 	struct kpool_config config;
-	unsigned int key;
 	int err;
 
 	mutex_lock(&ex->main_lock);
@@ -133,11 +139,7 @@ int exec_reconfigure(struct executor *ex, const struct kpool_values *values,
 	if (!err && outsider)
 		err = rules_check(&ex->rules, &ex->intended, &ex->config, &config, why);
 	if (!err)
-		apply(ex, &config, outsider);
-	for (key = 0; key < KPOOL_NR_KEYS && !err && !outsider; key++) {
-		if (values->fields & 1ULL << key)
-			ex->intended.value[key] = values->value[key];
-	}
+		apply(ex, &config, values->fields, outsider);
 	mutex_unlock(&ex->main_lock);
 	return err;
 }

@@ -98,6 +98,9 @@ struct executor {
 	u64 nr_unplain; /* in the queue */
 	struct heap timers; /* delayed tasks, and waiting ones that expire */
 	struct list_head delayed[2]; /* by task_is_periodic() */
+	/* Tasks that the pool's settings would have dropped, but may not; see consent.h. */
+	struct list_head spared_delayed;
+	struct list_head *spared_until[NR_PRIORITIES]; /* the last at the front of each queue */
 	struct list_head ending;
 	struct strands strands;
 
@@ -149,7 +152,7 @@ struct executor {
 	struct completion terminated;
 	s64 created_at; /* I */
 	struct kpool_rules rules; /* I */
-	struct kpool_values intended; /* M */
+	struct kpool_values intended; /* also M */
 };
 
 #define ANNOUNCE_BIT(state) (1U << (state))

@@ -2,12 +2,17 @@
 /* Tasks that have waited too long: queue timeouts and deadlines. */
 #include "internal.h"
 
+static s64 expiry_after(struct executor *ex, const struct kpool_task *task, s64 timeout)
+{
+	return time_limit(max(task->priv.queued_at, ex->timed_since), timeout);
+}
+
 /* A trigger promises a run, so only the task's own limits can end it unrun. */
 static s64 pool_expiry(struct executor *ex, const struct kpool_task *task)
 {
 	if (task->priv.marks & TASK_TRIGGERED)
 		return KPOOL_FOREVER;
-	return time_limit(max(task->priv.queued_at, ex->timed_since), ex->config.queue_timeout_ns);
+	return expiry_after(ex, task, pool_queue_timeout(ex, task));
 }
 
 static s64 own_expiry(const struct kpool_task *task)
@@ -20,7 +25,7 @@ static s64 expiry(struct executor *ex, const struct kpool_task *task)
 	return min(own_expiry(task), pool_expiry(ex, task));
 }
 
-/* The queue is in order of age, so there the pool's timeout need only watch the oldest task. */
+/* The queue is in order of age, so there the pool's timeout needs no timer for each task. */
 void expiry_watch(struct executor *ex, struct kpool_task *task)
 {
 	s64 when = task->priv.place == TASK_QUEUED ? own_expiry(task) : expiry(ex, task);
@@ -59,10 +64,41 @@ void expiry_check(struct executor *ex, struct kpool_task *task)
 	expiry_watch(ex, task);
 }
 
-/* When the pool's timeout ends the oldest queued task. */
-s64 expiry_of_oldest(struct executor *ex)
+/*
+ * The pool's timeout watches two queued tasks: the oldest, and the oldest that it has not
+ * spared. Returns when the first of them, @next, is due to be ended or spared.
+ */
+static s64 next_in_queue(struct executor *ex, struct kpool_task **next)
 {
-	struct kpool_task *oldest = ex->config.queue_timeout_ns ? queue_oldest(ex) : NULL;
+	s64 timeout = ex->config.queue_timeout_ns;
+	struct kpool_task *unspared;
 
-	return oldest ? pool_expiry(ex, oldest) : KPOOL_FOREVER;
+	*next = timeout ? queue_oldest(ex) : NULL;
+	if (!*next)
+		return KPOOL_FOREVER;
+
+	unspared = queue_oldest_unspared(ex);
+	if (!unspared || pool_expiry(ex, *next) <= expiry_after(ex, unspared, timeout))
+		return pool_expiry(ex, *next);
+	*next = unspared;
+	return expiry_after(ex, unspared, timeout);
+}
+
+s64 expiry_of_queue(struct executor *ex)
+{
+	struct kpool_task *next;
+
+	return next_in_queue(ex, &next);
+}
+
+/* Returns false if no queued task's time has come. */
+bool expiry_check_queue(struct executor *ex, s64 now)
+{
+	struct kpool_task *next;
+
+	if (next_in_queue(ex, &next) > now)
+		return false;
+	if (!task_expires(ex, next))
+		queue_spare(ex, next);
+	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef KPOOL_CORE_INTERNAL_H
 #define KPOOL_CORE_INTERNAL_H
 
-#include "executor/settings/config.h"
+#include "executor/settings/consent.h"
 #include "deadline.h"
 #include "executor.h"
 
@@ -269,6 +269,9 @@ struct kpool_task *queue_next(struct executor *ex);
 void queue_note_turn(struct executor *ex, const struct kpool_task *task);
 struct kpool_task *queue_least_wanted(struct executor *ex);
 struct kpool_task *queue_oldest(struct executor *ex);
+struct kpool_task *queue_oldest_unspared(struct executor *ex);
+void queue_spare(struct executor *ex, struct kpool_task *task);
+void queue_forget_spared(struct executor *ex);
 
 /* policy/strand.c */
 void strands_init(struct executor *ex); /* these two need neither lock */
@@ -305,7 +308,8 @@ void expiry_watch(struct executor *ex, struct kpool_task *task);
 void expiry_unwatch(struct executor *ex, struct kpool_task *task);
 bool task_expires(struct executor *ex, struct kpool_task *task);
 void expiry_check(struct executor *ex, struct kpool_task *task);
-s64 expiry_of_oldest(struct executor *ex);
+s64 expiry_of_queue(struct executor *ex);
+bool expiry_check_queue(struct executor *ex, s64 now);
 
 /* admission.c */
 enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn);

@@ -68,6 +68,14 @@ static struct kpool_task *next_to_drop(struct executor *ex)
 	return shutdown_drops(ex, false) ? first_task(&ex->delayed[false]) : NULL;
 }
 
+static void drop_or_spare(struct executor *ex, struct kpool_task *task)
+{
+	if (task_is_periodic(task) || task_may_drop(ex, task, KPOOL_KEY_DELAYED_AFTER_SHUTDOWN))
+		drop(ex, task);
+	else
+		list_move_tail(&task->priv.link, &ex->spared_delayed);
+}
+
 s64 timers_next_tick(struct executor *ex)
 {
 	s64 when = min(ex->sample_at, ex->retry_at);
@@ -82,7 +90,7 @@ s64 timers_next_tick(struct executor *ex)
 	if (next_to_drop(ex))
 		return 0;
 
-	when = min(when, expiry_of_oldest(ex));
+	when = min(when, expiry_of_queue(ex));
 	return min(when, heap_least(&ex->timers));
 }
 
@@ -103,9 +111,9 @@ static bool move_one_task(struct executor *ex, s64 now)
 		task_unlink(ex, due);
 		admit_due(ex, due);
 	} else if (next_to_drop(ex)) {
-		drop(ex, next_to_drop(ex));
+		drop_or_spare(ex, next_to_drop(ex));
 	} else {
-		return expiry_of_oldest(ex) <= now && task_expires(ex, queue_oldest(ex));
+		return expiry_check_queue(ex, now);
 	}
 	return true;
 }

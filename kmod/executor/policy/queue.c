@@ -25,6 +25,8 @@ void queue_add(struct executor *ex, struct kpool_task *task)
 void queue_remove(struct executor *ex, struct kpool_task *task)
 {
 	assert_locked(ex);
+	if (ex->spared_until[task_priority(task)] == &task->priv.link)
+		ex->spared_until[task_priority(task)] = task->priv.link.prev;
 	list_del(&task->priv.link);
 }
 
@@ -82,17 +84,48 @@ struct kpool_task *queue_least_wanted(struct executor *ex)
 	return NULL;
 }
 
+/* The older of @oldest, which may be NULL, and the task after @link in the queue of @priority. */
+static struct kpool_task *older(struct executor *ex, struct kpool_task *oldest,
+				unsigned int priority, const struct list_head *link)
+{
+	assert_locked(ex);
+	if (link->next == &ex->out.tasks[priority])
+		return oldest;
+	if (oldest && oldest->priv.queued_at <= task_of(link->next)->priv.queued_at)
+		return oldest;
+	return task_of(link->next);
+}
+
 struct kpool_task *queue_oldest(struct executor *ex)
 {
 	struct kpool_task *oldest = NULL;
-	unsigned int rank;
+	unsigned int priority;
 
-	assert_locked(ex);
-	for (rank = 0; rank < NR_PRIORITIES; rank++) {
-		struct kpool_task *head = class_head(ex, rank);
-
-		if (head && (!oldest || head->priv.queued_at < oldest->priv.queued_at))
-			oldest = head;
-	}
+	for (priority = 0; priority < NR_PRIORITIES; priority++)
+		oldest = older(ex, oldest, priority, &ex->out.tasks[priority]);
 	return oldest;
+}
+
+struct kpool_task *queue_oldest_unspared(struct executor *ex)
+{
+	struct kpool_task *oldest = NULL;
+	unsigned int priority;
+
+	for (priority = 0; priority < NR_PRIORITIES; priority++)
+		oldest = older(ex, oldest, priority, ex->spared_until[priority]);
+	return oldest;
+}
+
+/* For the oldest unspared task, which keeps its place. Only while the pool has a timeout. */
+void queue_spare(struct executor *ex, struct kpool_task *task)
+{
+	ex->spared_until[task_priority(task)] = &task->priv.link;
+}
+
+void queue_forget_spared(struct executor *ex)
+{
+	unsigned int priority;
+
+	for (priority = 0; priority < NR_PRIORITIES; priority++)
+		ex->spared_until[priority] = &ex->out.tasks[priority];
 }
