@@ -15,13 +15,9 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&list_command,	  &top_command,
-	&show_command,	  &doctor_command,
-	&stack_command,	  &watch_command,
-	&set_command,	  &reset_command,
-	&apply_command,	  &shutdown_command,
-	&metrics_command, &serve_command,
-	&hash_command,	  NULL,
+	&list_command,	  &top_command,	  &show_command,  &doctor_command, &stack_command,
+	&watch_command,	  &set_command,	  &reset_command, &apply_command,  &shutdown_command,
+	&metrics_command, &serve_command, &run_command,	  &hash_command,   NULL,
 };
 
 static const struct command *current;
@@ -151,7 +147,7 @@ static const struct command *find_command(const char *name)
 static void plug_closed_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
 			exit(EXIT_FAILURE);
 }
 
