@@ -90,6 +90,15 @@ apt_unpack() {
 	done
 }
 
+# apt_source DIR SOURCE_PACKAGE: upstream's tree, without Debian's patches.
+apt_source() {
+	sed -i 'p; s/^deb /deb-src /' .apt/sources.list
+	apt-get -c .apt/config -qq update --error-on=any
+	(cd .apt/archives && apt-get -c ../config -qq source --download-only "$2")
+	mkdir -p "$1"
+	tar -x -C "$1" --strip-components=1 --no-same-owner -f .apt/archives/"$2"_*.orig.tar.?z
+}
+
 # Prints the packages and all that they depend on.
 apt_closure() {
 	apt-get -c .apt/config -s install "$@" | awk '$1 == "Inst" { print $2 }'
