@@ -6,17 +6,15 @@
 CXXFLAGS ?= -O2 -g
 bench-obj := $(O)/obj/tools/bench
 bench-programs := $(addprefix $(O)/bench/,executors kernel scaling)
-# Asked for only when needed: the peers are not installed for an ordinary build.
-bench-cppflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 libuv))
-LINT_CPPFLAGS += $(bench-cppflags)
+bench-preloads := $(addprefix $(O)/bench/,allocations.so slow_disk.so)
 
 .PHONY: bench bench-programs
 bench:
 	@tools/setup build bench
-	@$(MAKE) --no-print-directory -j$$(nproc) bench-programs $(O)/kpoolctl
+	@$(MAKE) --no-print-directory -j$$(nproc) bench-programs all
 	@tools/bench/run --build $(O) $(BENCH)
 
-bench-programs: $(bench-programs) $(O)/bench/allocations.so $(O)/bench/Executors.class
+bench-programs: $(bench-programs) $(bench-preloads) $(O)/bench/Executors.class
 
 $(O)/bench/executors: private LIBS := -lglib-2.0 -luv -ltbb -lstdc++
 $(O)/bench/executors: $(addprefix $(bench-obj)/,job.o kpool.o peers.o peers_cxx.o)
@@ -25,15 +23,17 @@ $(bench-programs): $(O)/bench/%: $(bench-obj)/%.o $(bench-obj)/bench.o $(KPOOL_L
 	$(call say,LD)
 	@$(CC) $(KPOOL_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(KPOOL_LIBS) $(KPOOL_LDLIBS) $(LIBS)
 
-$(bench-obj)/peers.o: KPOOL_CPPFLAGS += $(bench-cppflags)
+$(bench-obj)/peers.o: KPOOL_CPPFLAGS += $(preload-cppflags)
 
 $(bench-obj)/peers_cxx.o: tools/bench/peers_cxx.cc tools/bench/contestant.h
 	$(call say,CXX)
 	@$(CXX) -std=c++17 -pthread -Wall -Werror -DNDEBUG $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
 
 $(O)/bench/allocations.so: tools/bench/allocations.c tools/bench/allocations.h
+$(O)/bench/slow_disk.so: tools/bench/node/slow_disk.c
+$(bench-preloads):
 	$(call say,CC)
-	@$(CC) -std=gnu11 -Wall -Wextra -Werror $(CFLAGS) -fPIC -shared -o $@ $<
+	@$(CC) -std=gnu11 -Wall -Wextra -Werror $(CFLAGS) -fPIC -shared -o $@ $(filter %.c,$^)
 
 $(O)/bench/Executors.class: tools/bench/Executors.java
 	$(call say,JAVAC)

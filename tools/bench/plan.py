@@ -129,7 +129,7 @@ TARGETS = (
 )
 
 # Benchmarks of kpoolctl, in NAME.sh, which print tables of their own.
-SCRIPTS = ("hash", "list")
+SCRIPTS = ("hash", "list", "node")
 
 UNITS = {
     "mtasks_per_s": "M tasks/s",
