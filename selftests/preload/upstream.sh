@@ -30,7 +30,7 @@ passes_on_kpool() {
 
 # add_case NAME COMMAND...: unless it fails or is skipped without kpool too.
 add_case() {
-	mkdir "$scratch/$1" && cd "$scratch/$1" || exit
+	mkdir "$baseline/$1" && cd "$baseline/$1" || exit
 	if attempt "$UPSTREAM" "${@:2}"; then
 		eval "$1() { passes_on_kpool $(printf '%q ' "$PWD/threads" "${@:2}"); }"
 		cases+=("$1")
@@ -46,7 +46,7 @@ each_kind_of_test_uses_a_pool() {
 	for name in libuv_{threadpool_queue_work_simple,fs_file_async,getaddrinfo_basic} \
 		libuv_{getnameinfo_basic_ip4,random_async} glib_{thread-pool,thread-pool-slow,task}; do
 		expect_match " $name " " ${cases[*]} "
-		grep -Eq "$OWN_POOL" "$scratch/$name/threads"
+		grep -Eq "$OWN_POOL" "$baseline/$name/threads"
 	done
 }
 
@@ -79,9 +79,9 @@ libuv_tests() {
 		grep -E '^(threadpool|fs|get(addr|name)info|random|fork_threadpool)_'
 }
 
-scratch=$(mktemp -d --tmpdir kpool-upstream.XXXXXX) && cd "$scratch" || exit
-export KPOOL_SOCKET_DIR=$scratch KPOOL_BUILD
-fixtures=$scratch/fixtures
+baseline=$(mktemp -d --tmpdir kpool-upstream.XXXXXX) && cd "$baseline" || exit
+export KPOOL_SOCKET_DIR=$baseline KPOOL_BUILD UV_RUN_AS_ROOT=1
+fixtures=$baseline/fixtures
 "$UPSTREAM" cp -r /libuv/test/fixtures . || exit
 cases=(each_kind_of_test_uses_a_pool node_is_retuned_from_top_while_it_serves)
 for name in $(libuv_tests); do
@@ -93,5 +93,5 @@ done
 cd /
 (tap_run "${cases[@]}")
 status=$?
-rm -rf "$scratch"
+rm -rf "$baseline"
 exit $status
