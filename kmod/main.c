@@ -65,13 +65,13 @@ EXPORT_SYMBOL_GPL(kpool_create);
 
 struct kpool *pool_get(struct kpool *pool)
 {
-	get_device(&host_of(pool)->dev);
+	listing_get(&host_of(pool)->listing);
 	return pool;
 }
 
 void pool_put(struct kpool *pool)
 {
-	host_put(host_of(pool));
+	listing_put(&host_of(pool)->listing);
 }
 
 struct kpool *kpool_system(void)

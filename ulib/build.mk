@@ -6,7 +6,7 @@ executor-sources := $(filter-out kmod/executor/api/%,$(wildcard kmod/executor/*/
 SOVERSION := $(firstword $(subst ., ,$(VERSION)))
 
 kpool-objs := $(patsubst %.c,$(O)/obj/%.o, \
-	$(wildcard kmod/executor/*/*.c ulib/*.c \
+	$(wildcard kmod/executor/*/*.c kmod/publish/request.c ulib/*.c \
 		$(patsubst %,ulib/%/*.c,port host offload publish operator)))
 kpool-ops-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard ulib/ops/*.c))
 

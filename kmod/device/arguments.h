@@ -50,6 +50,12 @@ static __always_inline struct argument_sizes argument_sizes(u32 command)
 		return SIZES(kpool_ioc_wait, 24);
 	case KPOOL_IOC_INSPECT:
 		return SIZES(kpool_ioc_inspect, 32);
+	case KPOOL_IOC_PUBLISH:
+		return SIZES(kpool_ioc_publish, 800);
+	case KPOOL_IOC_FETCH:
+		return SIZES(kpool_ioc_fetch, 64);
+	case KPOOL_IOC_REPORT:
+		return SIZES(kpool_ioc_report, 1048);
 	default:
 		return (struct argument_sizes){};
 	}

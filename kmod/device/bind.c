@@ -9,11 +9,6 @@
 #include "client.h"
 #include "executor/settings/config.h"
 
-static bool has_power(int capability)
-{
-	return ns_capable_noaudit(&init_user_ns, capability);
-}
-
 static int check_argument(struct kpool_ioc_bind *arg, u32 flags)
 {
 	memset(&arg->why, 0, sizeof(arg->why));
@@ -31,8 +26,8 @@ static int relay_wakeup(wait_queue_entry_t *relay, unsigned int mode, int flags,
 	return 0;
 }
 
-/* Takes over the references to @host and @quota. */
-static void bind(struct client *client, struct host *host, struct quota *quota,
+/* Takes over the references to @listing and @quota. */
+static void bind(struct client *client, struct listing *listing, struct quota *quota,
 		 struct kpool_ioc_bind *arg)
 {
 	lockdep_assert_held(&client->lock);
@@ -40,15 +35,16 @@ static void bind(struct client *client, struct host *host, struct quota *quota,
 	client->mm = current->mm;
 	client->process = get_pid(task_tgid(current));
 	client->quota = quota;
+	client->host = host_of_listing(listing);
 	client->managed = arg->flags & KPOOL_BIND_MANAGED;
 	init_waitqueue_func_entry(&client->relay, relay_wakeup);
-	add_wait_queue(&host->notified, &client->relay);
+	add_wait_queue(&listing->notified, &client->relay);
 	/* Pairs with client_check(). */
-	smp_store_release(&client->host, host);
+	smp_store_release(&client->listing, listing);
 	wake_up_all(&client->wait);
 
 	arg->may_submit = client->may_submit;
-	strscpy_pad(arg->name, host->local.pool.name, sizeof(arg->name));
+	strscpy_pad(arg->name, dev_name(&listing->dev), sizeof(arg->name));
 }
 
 /* Kthreads get no CPU and no priority that their creator could not have. */
@@ -65,7 +61,7 @@ static int read_placement(const struct kpool_ioc_bind *arg, struct kpool_config 
 	config->cpus = cpus;
 
 	config->nice = arg->nice == KPOOL_INHERIT_NICE ? task_nice(current) : arg->nice;
-	if (config->nice < task_nice(current) && !has_power(CAP_SYS_NICE))
+	if (config->nice < task_nice(current) && !ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE))
 		return explain(why, -EACCES, "this process may not lower its nice value to %d",
 			       config->nice);
 	return 0;
@@ -103,25 +99,21 @@ static int read_plan(struct kpool_ioc_bind *arg, struct pool_plan *plan, struct 
 
 static int create(struct client *client, const struct pool_plan *plan, struct kpool_ioc_bind *arg)
 {
-	struct creator creator = {
-		.process = task_tgid(current),
-		.quota = quota_of_current(),
-		.uid = current_euid(),
-		.gid = current_egid(),
-	};
 	struct host *host = ERR_PTR(-EISCONN);
+	struct creator creator;
+	int err = creator_from_current(&creator);
 
-	if (IS_ERR(creator.quota))
-		return (int)PTR_ERR(creator.quota);
+	if (err)
+		return err;
 
 	mutex_lock(&client->lock);
-	if (!client->host)
+	if (!client->listing)
 		host = host_create(plan, &creator, &arg->why);
 	if (!IS_ERR(host)) {
-		get_device(&host->dev);
+		listing_get(&host->listing);
 		client->owner = true;
 		client->may_submit = true;
-		bind(client, host, creator.quota, arg);
+		bind(client, &host->listing, creator.quota, arg);
 	}
 	mutex_unlock(&client->lock);
 
@@ -153,33 +145,37 @@ int client_create(struct client *client, struct kpool_ioc_bind *arg)
 	return err;
 }
 
+static bool is_system(struct listing *listing)
+{
+	return listing == &host_of(kpool_system())->listing;
+}
+
 int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 {
-	struct host *host;
+	struct listing *listing;
 	int err;
 
 	err = check_argument(arg, KPOOL_BIND_MANAGED | KPOOL_BIND_WATCH);
 	if (err)
 		return err;
-	host = host_find(arg->name);
-	if (!host)
+	listing = listing_find(arg->name);
+	if (!listing)
 		return -ENOENT;
 
 	mutex_lock(&client->lock);
-	if (client->host)
+	if (client->listing)
 		err = -EISCONN;
-	else if (!(host->creator.process && uid_eq(host->creator.uid, current_euid())) &&
-		 !has_power(CAP_SYS_ADMIN))
+	else if (!listing_admits_current(listing))
 		err = -EPERM;
 	if (!err) {
 		client->watches = arg->flags & KPOOL_BIND_WATCH;
-		client->may_submit = host->local.pool.kind == POOL_SYSTEM && !client->watches;
-		bind(client, host, NULL, arg);
+		client->may_submit = is_system(listing) && !client->watches;
+		bind(client, listing, NULL, arg);
 	}
 	mutex_unlock(&client->lock);
 
 	if (err)
-		host_put(host);
+		listing_put(listing);
 	else if (client->may_submit)
 		reaper_add(client);
 	return err;

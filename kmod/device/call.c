@@ -3,12 +3,13 @@
 #include <linux/uaccess.h>
 
 #include "client.h"
+#include "publish/mirror.h"
 
 /* A child, or whoever was passed the descriptor, would name addresses in another space. */
 int client_check(struct client *client)
 {
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->host))
+	if (!smp_load_acquire(&client->listing))
 		return -ENOTCONN;
 	return client->mm == current->mm && !READ_ONCE(client->dead) ? 0 : -ECHILD;
 }
@@ -74,26 +75,30 @@ DEFINE_CALL(wait, WAIT, kpool_ioc_wait, true)
 int client_call(struct client *client, unsigned int command, void __user *user)
 {
 	int err = client_check(client);
+	/* A program's pool has no tasks here. */
+	int task_err = err ?: client->host ? 0 : -EPERM;
 
 	switch (command) {
 	case KPOOL_IOC_CREATE:
 		return call_create(client, user);
 	case KPOOL_IOC_ATTACH:
 		return call_attach(client, user);
+	case KPOOL_IOC_PUBLISH:
+		return mirror_publish(user);
 	case KPOOL_IOC_SUBMIT:
-		return err ?: call_submit(client, user);
+		return task_err ?: call_submit(client, user);
 	case KPOOL_IOC_BATCH:
-		return err ?: call_batch(client, user);
+		return task_err ?: call_batch(client, user);
 	case KPOOL_IOC_CANCEL:
-		return err ?: call_cancel(client, user);
+		return task_err ?: call_cancel(client, user);
 	case KPOOL_IOC_NEXT:
-		return err ?: call_next(client, user);
+		return task_err ?: call_next(client, user);
 	case KPOOL_IOC_FINISH:
-		return err ?: call_finish(client, user);
+		return task_err ?: call_finish(client, user);
 	case KPOOL_IOC_PRESTART:
-		return err ?: call_prestart(client, user);
+		return task_err ?: call_prestart(client, user);
 	case KPOOL_IOC_INTERRUPTED:
-		return err ?: call_interrupted(client, user);
+		return task_err ?: call_interrupted(client, user);
 	case KPOOL_IOC_QUERY:
 		return err ?: call_query(client, user);
 	case KPOOL_IOC_INSPECT:

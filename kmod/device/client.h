@@ -19,11 +19,12 @@
 #include "host/host.h"
 #include "ops/ops.h"
 
-/* B: constant once host is set.  L: protected by lock. */
+/* B: constant once listing is set.  L: protected by lock. */
 struct client {
 	struct kref ref; /* the file, and each ticket */
 	struct mutex lock;
-	struct host *host; /* set once, under L, with release order */
+	struct listing *listing; /* set once, under L, with release order */
+	struct host *host; /* B: NULL if the pool's executor is in a program */
 	struct mm_struct *mm; /* B */
 	struct pid *process; /* B */
 	struct quota *quota; /* B */
@@ -143,6 +144,7 @@ int client_interrupted(struct client *client, struct kpool_ioc_interrupted *arg)
 int client_query(struct client *client, struct kpool_ioc_query *arg);
 int client_inspect(struct client *client, struct kpool_ioc_inspect *arg);
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg);
+int client_request(struct client *client, u32 command, void *arg, void *records);
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg);
 
 /* wait.c */
@@ -161,6 +163,7 @@ ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *po
 
 /* death.c */
 void client_die(struct client *client);
+bool process_is_leaving(struct pid *process, struct mm_struct *mm);
 void client_flushed(struct client *client);
 void reaper_add(struct client *client);
 void reaper_remove(struct client *client);

@@ -6,33 +6,43 @@
 
 #include "client.h"
 
-int client_query(struct client *client, struct kpool_ioc_query *arg)
+/* Hands a call to the dispatcher that the socket shares. */
+int client_request(struct client *client, u32 command, void *arg, void *records)
 {
-	if (arg->pad)
-		return -EINVAL;
+	struct kpool_actor actor;
+	struct request request = {
+		.command = command,
+		.arg = arg,
+		.outsider = client->owner ? NULL : &actor,
+		.records = records,
+	};
 
-	exec_query(client_exec(client), &arg->stats, &arg->settings);
-	return 0;
+	actor_from_current(&actor);
+	return request_carry_out(&client->listing->target, &request);
 }
 
-static void name_creator(const struct creator *creator, struct kpool_info *info)
+int client_query(struct client *client, struct kpool_ioc_query *arg)
 {
-	info->pid = pid_vnr(creator->process);
-	info->uid = from_kuid_munged(current_user_ns(), creator->uid);
+	return client_request(client, KPOOL_IOC_QUERY, arg, NULL);
+}
+
+static void name_creator(struct listing *listing, struct kpool_info *info)
+{
+	info->pid = pid_vnr(listing->creator->process);
+	info->uid = from_kuid_munged(current_user_ns(), READ_ONCE(listing->owner));
 }
 
 int client_inspect(struct client *client, struct kpool_ioc_inspect *arg)
 {
-	size_t size = min_t(u64, arg->records_size, KPOOL_INSPECT_MAX);
-	void *records = kzalloc(size, GFP_KERNEL_ACCOUNT);
+	void *records = kzalloc(inspect_room(arg), GFP_KERNEL_ACCOUNT);
 	int count;
 
 	if (!records)
 		return -ENOMEM;
 
-	count = exec_inspect(client_exec(client), arg->what, arg->index, records, size);
-	if (count > 0 && arg->what == KPOOL_RECORD_INFO)
-		name_creator(&client->host->creator, records);
+	count = client_request(client, KPOOL_IOC_INSPECT, arg, records);
+	if (count > 0 && record_kind(arg->what) == KPOOL_RECORD_INFO)
+		name_creator(client->listing, records);
 	if (count > 0 &&
 	    copy_to_user(u64_to_user_ptr(arg->records), records, count * record_size(arg->what)))
 		count = -EFAULT;
@@ -40,33 +50,18 @@ int client_inspect(struct client *client, struct kpool_ioc_inspect *arg)
 	return count;
 }
 
-/* Returns NULL for the pool's creator. */
-static const struct kpool_actor *outsider(const struct client *client, struct kpool_actor *actor)
-{
-	actor_from_current(actor);
-	return client->owner ? NULL : actor;
-}
-
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg)
 {
-	struct kpool_actor actor;
-
-	memset(&arg->why, 0, sizeof(arg->why));
-	if (arg->pad)
-		return -EINVAL;
-	return exec_reconfigure(client_exec(client), &arg->settings, outsider(client, &actor),
-				&arg->why);
+	return client_request(client, KPOOL_IOC_RECONFIGURE, arg, NULL);
 }
 
+/* The two cases that an operator's request lacks concern the client's own tasks. */
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg)
 {
-	bool may_reclaim = client->owner && client->managed;
-	struct kpool_actor actor;
-
 	if (arg->flags == KPOOL_SHUTDOWN_DETACH)
 		return client_detach(client);
-	if ((arg->flags & ~KPOOL_SHUTDOWN_NOW) &&
-	    !(may_reclaim && arg->flags == (KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_RECLAIM)))
-		return -EINVAL;
-	return exec_shutdown(client_exec(client), arg->flags, outsider(client, &actor));
+	if (arg->flags == (KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_RECLAIM) && client->owner &&
+	    client->managed)
+		return exec_shutdown(client_exec(client), arg->flags, NULL);
+	return client_request(client, KPOOL_IOC_SHUTDOWN, arg, NULL);
 }

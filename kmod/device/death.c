@@ -58,15 +58,20 @@ void client_die(struct client *client)
 	wake_up_all(&client->wait);
 }
 
+/* Is the caller's close() that of @process, which had @mm, as it exits or execs? */
+bool process_is_leaving(struct pid *process, struct mm_struct *mm)
+{
+	if (task_tgid(current) != process)
+		return false;
+	return (current->in_execve && current->mm != mm) ||
+	       ((current->flags & PF_EXITING) && !atomic_read(&current->signal->live));
+}
+
 /* Every close() comes here, of a duplicate or in a child too. */
 void client_flushed(struct client *client)
 {
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->host) || task_tgid(current) != client->process)
-		return;
-
-	if ((current->in_execve && current->mm != client->mm) ||
-	    ((current->flags & PF_EXITING) && !atomic_read(&current->signal->live)))
+	if (smp_load_acquire(&client->listing) && process_is_leaving(client->process, client->mm))
 		client_die(client);
 }
 

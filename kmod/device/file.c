@@ -17,9 +17,9 @@ static void client_free(struct kref *ref)
 {
 	struct client *client = container_of(ref, struct client, ref);
 
-	if (client->host) {
-		remove_wait_queue(&client->host->notified, &client->relay);
-		host_put(client->host);
+	if (client->listing) {
+		remove_wait_queue(&client->listing->notified, &client->relay);
+		listing_put(client->listing);
 		mmdrop(client->mm);
 		put_pid(client->process);
 		quota_put(client->quota);
@@ -46,9 +46,13 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 
 	poll_wait(file, &client->wait, table);
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->host))
+	if (!smp_load_acquire(&client->listing))
 		return EPOLLERR;
-	return client->watches ? watch_poll(client) : tickets_poll(client);
+	if (client->watches)
+		return watch_poll(client);
+	if (client->host)
+		return tickets_poll(client);
+	return completion_done(&client->listing->gone) ? EPOLLHUP : 0;
 }
 
 static int device_open(struct inode *inode, struct file *file)
@@ -80,12 +84,12 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct client *client = file->private_data;
 
-	if (client->host) {
+	if (client->listing) {
 		reaper_remove(client);
 		client_die(client);
 	}
 	if (client->owner)
-		completion_wait(&client->host->gone, deadline_after(CLOSE_WAIT_NS), false);
+		completion_wait(&client->listing->gone, deadline_after(CLOSE_WAIT_NS), false);
 	client_put(client);
 	return 0;
 }

@@ -83,6 +83,8 @@ int client_wait(struct client *client, struct kpool_ioc_wait *arg)
 	s64 deadline;
 	int err;
 
+	if (!client->may_submit)
+		return client_request(client, KPOOL_IOC_WAIT, arg, NULL);
 	if (arg->what > KPOOL_WAIT_STARTED || arg->timeout_ns < 0)
 		return -EINVAL;
 

@@ -7,13 +7,14 @@
 
 static bool peek(struct client *client, struct kpool_event *event)
 {
-	return exec_inspect(client_exec(client), KPOOL_RECORD_EVENT, READ_ONCE(client->last_event),
-			    event, sizeof(*event)) > 0;
+	struct target *target = &client->listing->target;
+
+	return target->ops->next_event(target, READ_ONCE(client->last_event), event);
 }
 
 __poll_t watch_poll(struct client *client)
 {
-	bool gone = completion_done(&client->host->gone);
+	bool gone = completion_done(&client->listing->gone);
 	struct kpool_event event;
 
 	if (peek(client, &event))
@@ -29,12 +30,12 @@ ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *po
 	bool gone;
 
 	/* Pairs with bind(). */
-	if (!smp_load_acquire(&client->host) || !client->watches)
+	if (!smp_load_acquire(&client->listing) || !client->watches)
 		return -EINVAL;
 	if (count < sizeof(event))
 		return -EMSGSIZE;
 
-	gone = completion_done(&client->host->gone);
+	gone = completion_done(&client->listing->gone);
 	if (!peek(client, &event))
 		return gone ? 0 : -EAGAIN;
 	if (copy_to_user(buf, &event, sizeof(event)))

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A pool's life in the module, from its creation to the freeing of its memory. */
-#include <linux/cred.h>
 #include <linux/module.h>
-#include <linux/pid.h>
 
 #include "executor/settings/config.h"
 #include "host.h"
 
 #define host_from(pointer, member) container_of(pointer, struct host, member)
-
-/* A name stays here until sysfs has let go of it: a duplicate there dumps a stack. */
-static DEFINE_MUTEX(registry_lock);
-static LIST_HEAD(registry);
-static u64 last_id;
 
 static void arm(struct executor *ex, s64 when)
 {
@@ -28,25 +21,14 @@ static void arm(struct executor *ex, s64 when)
 		queue_work(kpool_wq, &host->service);
 }
 
-static void notify_pollers(struct polled_file *file, u64 version)
-{
-	struct kernfs_node *node = READ_ONCE(file->node);
-
-	if (node && file->version != version)
-		kernfs_notify(node);
-	file->version = version;
-}
-
 static void notify(struct executor *ex)
 {
 	struct host *host = host_from(ex, local.exec);
 
 	if ((ex->chores & READ_ONCE(host->chores)) || exec_state(ex) == KPOOL_TERMINATED)
 		queue_work(kpool_wq, &host->service);
-	notify_pollers(&host->state_file, exec_state(ex));
-	notify_pollers(&host->alerts_file, ex->stats.events);
 	WRITE_ONCE(host->interrupts, host->interrupts + 1);
-	wake_up_all(&host->notified);
+	listing_notify(&host->listing, exec_state(ex), ex->stats.events);
 }
 
 static const struct executor_ops executor_ops = {
@@ -82,35 +64,25 @@ static void serve(struct work_struct *work)
 
 static void free_host(struct device *dev)
 {
-	struct host *host = host_from(dev, dev);
+	struct host *host = host_from(dev, listing.dev);
 
 	hrtimer_cancel(&host->timer);
 	cancel_work_sync(&host->service);
-	sysfs_put(host->state_file.node);
-	sysfs_put(host->alerts_file.node);
 	local_pool_destroy(&host->local);
-	put_pid(host->creator.process);
-	quota_put(host->creator.quota);
+	listing_destroy(&host->listing);
 	kfree(host);
 }
 
-/* On its own work item: device_del() waits for sysfs writes, which may be anywhere. */
+/* On its own work item: listing_remove() waits for sysfs writes, which may be anywhere. */
 static void tear_down(struct work_struct *work)
 {
 	struct host *host = host_from(work, teardown);
 
-	device_del(&host->dev);
-	mutex_lock(&registry_lock);
-	list_del(&host->registered);
-	mutex_unlock(&registry_lock);
-
-	quota_uncharge(host->creator.quota, QUOTA_POOLS);
 	/* Unloading drains the workqueue, so the rest of this function is safe. */
 	if (host->pins_module)
 		module_put(THIS_MODULE);
-	complete_all(&host->gone);
-	wake_up_all(&host->notified);
-	host_put(host);
+	listing_remove(&host->listing);
+	listing_put(&host->listing);
 }
 
 void host_drop_user(struct host *host)
@@ -132,74 +104,27 @@ void host_release(struct kpool *pool, bool wait)
 {
 	struct host *host = host_of(pool);
 
-	get_device(&host->dev);
+	listing_get(&host->listing);
 	exec_shutdown(&host->local.exec, 0, NULL);
 	host_let_go(host);
 	if (wait)
-		completion_wait(&host->gone, KPOOL_FOREVER, false);
-	host_put(host);
-}
-
-static struct host *find(const char *name)
-{
-	struct host *host;
-
-	lockdep_assert_held(&registry_lock);
-	list_for_each_entry(host, &registry, registered) {
-		if (!strcmp(host->local.pool.name, name))
-			return host;
-	}
-	return NULL;
-}
-
-/* Returns a reference, or NULL. */
-struct host *host_find(const char *name)
-{
-	struct host *host;
-
-	mutex_lock(&registry_lock);
-	host = find(name);
-	if (host)
-		get_device(&host->dev);
-	mutex_unlock(&registry_lock);
-	return host;
-}
-
-static int publish(struct host *host, const char *name, struct kpool_error *why)
-{
-	struct kpool *pool = &host->local.pool;
-	int err = 0;
-
-	mutex_lock(&registry_lock);
-	if (host->creator.process || !name)
-		snprintf(pool->name, sizeof(pool->name), "%s@%llu", name ?: "unnamed", ++last_id);
-	else if (find(name))
-		err = explain(why, -EEXIST, "there is a pool named %s already", name);
-	if (!err)
-		err = sysfs_publish(host);
-	if (!err)
-		list_add_tail(&host->registered, &registry);
-	mutex_unlock(&registry_lock);
-	return err;
+		completion_wait(&host->listing.gone, KPOOL_FOREVER, false);
+	listing_put(&host->listing);
 }
 
 static int init(struct host *host, const struct pool_plan *plan, const struct creator *creator)
 {
 	const struct kpool_config *config = &plan->config;
 
-	device_initialize(&host->dev);
-	host->dev.release = free_host;
 	host->creator = *creator;
-	get_pid(creator->process);
-	quota_get(creator->quota);
+	listing_init(&host->listing, &host->creator, free_host);
+	target_init(&host->listing.target, &host->local.exec);
 	host->nice = config->nice == KPOOL_INHERIT_NICE ? 0 : config->nice;
 	cpumask_copy(&host->cpus, config->cpus ?: cpu_possible_mask);
 
 	hrtimer_setup(&host->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	INIT_WORK(&host->service, serve);
 	INIT_WORK(&host->teardown, tear_down);
-	init_waitqueue_head(&host->notified);
-	init_completion(&host->gone);
 	refcount_set(&host->users, 1);
 
 	host->chores = ALL_CHORES;
@@ -231,14 +156,9 @@ struct host *host_create(const struct pool_plan *plan, const struct creator *cre
 		goto put;
 	host->local.exec.worker_quota = max_workers;
 
-	err = quota_charge(creator->quota, QUOTA_POOLS);
-	if (err) {
-		explain(why, err, "this user has %u pools, the limit", quota_limit(QUOTA_POOLS));
-		goto put;
-	}
-	err = publish(host, config->name, why);
+	err = listing_add(&host->listing, host->local.pool.name, why);
 	if (err)
-		goto uncharge;
+		goto put;
 
 	/* The first pool is system, which has to go with the module. */
 	host->pins_module = !!kpool_system();
@@ -246,20 +166,7 @@ struct host *host_create(const struct pool_plan *plan, const struct creator *cre
 		__module_get(THIS_MODULE);
 	return host;
 
-uncharge:
-	quota_uncharge(creator->quota, QUOTA_POOLS);
 put:
-	host_put(host);
+	listing_put(&host->listing);
 	return ERR_PTR(err);
-}
-
-/* In the initial namespaces' numbers, since readers from any namespace see it. */
-void actor_from_current(struct kpool_actor *actor)
-{
-	*actor = (struct kpool_actor){
-		.outside = true,
-		.pid = task_tgid_nr(current),
-		.uid = from_kuid_munged(&init_user_ns, current_euid()),
-	};
-	memcpy(actor->command, current->comm, TASK_COMM_LEN - 1);
 }

@@ -2,8 +2,9 @@
 /* /sys/class/kpool/NAME/ */
 #include <linux/sysfs.h>
 
+#include "executor/core/deadline.h"
 #include "executor/settings/config.h"
-#include "host/host.h"
+#include "listing.h"
 
 /* No counter is narrower than 4 bytes. */
 #define MAX_FIGURES (sizeof(struct kpool_stats) / sizeof(u32))
@@ -12,36 +13,61 @@
 static struct device_attribute figure_files[MAX_FIGURES];
 static struct device_attribute setting_files[KPOOL_NR_KEYS];
 
-static struct executor *exec_of(struct device *dev)
+/* The pool at one moment. */
+struct reading {
+	struct kpool_stats stats;
+	struct kpool_values settings;
+};
+
+static struct target *target_of(struct device *dev)
 {
-	return &container_of(dev, struct host, dev)->local.exec;
+	return &container_of(dev, struct listing, dev)->target;
+}
+
+static void take_reading(struct device *dev, struct reading *now)
+{
+	target_of(dev)->ops->query(target_of(dev), &now->stats, &now->settings);
 }
 
 static ssize_t figure_show(struct device *dev, struct device_attribute *file, char *buf)
 {
 	const struct kpool_counter *counter = kpool_counter_at(file - figure_files);
-	struct kpool_stats stats;
+	struct reading now;
 
-	exec_query(exec_of(dev), &stats, NULL);
-	return sysfs_emit(buf, "%llu\n", kpool_counter_read(counter, &stats, sizeof(stats)));
+	take_reading(dev, &now);
+	return sysfs_emit(buf, "%llu\n",
+			  kpool_counter_read(counter, &now.stats, sizeof(now.stats)));
 }
 
 static ssize_t state_show(struct device *dev, struct device_attribute *file, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", kpool_state_name(exec_state(exec_of(dev))));
+	struct reading now;
+
+	take_reading(dev, &now);
+	return sysfs_emit(buf, "%s\n", kpool_state_name(now.stats.state));
 }
 static DEVICE_ATTR_RO(state);
+
+static ssize_t limit_reason_show(struct device *dev, struct device_attribute *file, char *buf)
+{
+	struct reading now;
+
+	take_reading(dev, &now);
+	return sysfs_emit(buf, "%s\n",
+			  kpool_limit_reason_name(now.stats.limit_reason) ?: "unknown");
+}
+static DEVICE_ATTR_RO(limit_reason);
 
 /* The open incidents. Pollers are woken for every event. */
 static ssize_t alerts_show(struct device *dev, struct device_attribute *file, char *buf)
 {
-	struct kpool_stats stats;
+	struct reading now;
 	unsigned int kind;
 	int length = 0;
 
-	exec_query(exec_of(dev), &stats, NULL);
+	take_reading(dev, &now);
 	for (kind = 0; kind < KPOOL_NR_EVENT_KINDS; kind++) {
-		if (stats.alerts & BIT(kind))
+		if (now.stats.alerts & BIT(kind))
 			length += sysfs_emit_at(buf, length, "%s%s", length ? " " : "",
 						kpool_event_name(kind));
 	}
@@ -51,26 +77,28 @@ static DEVICE_ATTR_RO(alerts);
 
 static ssize_t setting_show(struct device *dev, struct device_attribute *file, char *buf)
 {
-	struct kpool_config config = KPOOL_CONFIG_INIT;
+	enum kpool_key key = file - setting_files;
 	char text[VALUE_TEXT_SIZE];
+	struct reading now;
 
-	kpool_get_config(&container_of(dev, struct host, dev)->local.pool, &config);
-	kpool_config_format(&config, file - setting_files, text, sizeof(text));
+	take_reading(dev, &now);
+	format_value(key, now.settings.value[key], text, sizeof(text));
 	return sysfs_emit(buf, "%s\n", text);
 }
 
 /* The write returns when the workers that it calls for are there, if that is soon. */
-static int apply(struct device *dev, const struct kpool_config *config, u64 fields)
+static noinline int apply(struct device *dev, const struct kpool_config *config, u64 fields)
 {
+	struct target *target = target_of(dev);
 	struct kpool_values values;
 	struct kpool_actor actor;
 	int err;
 
 	actor_from_current(&actor);
 	config_to_values(config, fields, &values);
-	err = exec_reconfigure(exec_of(dev), &values, &actor, NULL);
+	err = target->ops->reconfigure(target, &values, &actor, NULL);
 	if (!err)
-		exec_wait(exec_of(dev), KPOOL_WAIT_STARTED, 0, deadline_after(NSEC_PER_SEC), true);
+		target->ops->wait(target, KPOOL_WAIT_STARTED, deadline_after(NSEC_PER_SEC));
 	return err;
 }
 
@@ -90,10 +118,10 @@ static ssize_t setting_store(struct device *dev, struct device_attribute *file, 
 
 static ssize_t sizes_show(struct device *dev, struct device_attribute *file, char *buf)
 {
-	struct kpool_stats stats;
+	struct reading now;
 
-	exec_query(exec_of(dev), &stats, NULL);
-	return sysfs_emit(buf, "%u %u\n", stats.core_size, stats.max_size);
+	take_reading(dev, &now);
+	return sysfs_emit(buf, "%u %u\n", now.stats.core_size, now.stats.max_size);
 }
 
 static ssize_t sizes_store(struct device *dev, struct device_attribute *file, const char *buf,
@@ -116,40 +144,47 @@ static ssize_t sizes_store(struct device *dev, struct device_attribute *file, co
 }
 static DEVICE_ATTR_RW(sizes);
 
-static struct attribute *figure_list[ARRAY_SIZE(figure_files) + 3] = { &dev_attr_state.attr,
-								       &dev_attr_alerts.attr };
+static struct attribute *word_list[] = { &dev_attr_state.attr, &dev_attr_limit_reason.attr,
+					 &dev_attr_alerts.attr, NULL };
+static struct attribute *figure_list[ARRAY_SIZE(figure_files) + 1];
 static struct attribute *setting_list[ARRAY_SIZE(setting_files) + 2] = { &dev_attr_sizes.attr };
+static const struct attribute_group word_group = { .attrs = word_list };
 static const struct attribute_group figure_group = { .attrs = figure_list };
 static const struct attribute_group setting_group = { .attrs = setting_list };
-static const struct attribute_group *groups[] = { &figure_group, &setting_group, NULL };
+static const struct attribute_group *groups[] = { &word_group, &figure_group, &setting_group,
+						  NULL };
 
 static struct class kpool_class = {
 	.name = "kpool",
 	.dev_groups = groups,
 };
 
-int sysfs_publish(struct host *host)
+/* Only the settings: whoever owned uevent could feed events to root's udev. */
+int sysfs_give_settings(struct listing *listing, kuid_t uid, kgid_t gid)
 {
-	struct device *dev = &host->dev;
+	return sysfs_group_change_owner(&listing->dev.kobj, &setting_group, uid, gid);
+}
+
+int sysfs_publish(struct listing *listing, const char *name)
+{
+	struct device *dev = &listing->dev;
 	int err;
 
 	dev->class = &kpool_class;
 	device_set_pm_not_required(dev);
-	err = dev_set_name(dev, "%s", host->local.pool.name);
+	err = dev_set_name(dev, "%s", name);
 	if (!err)
 		err = device_add(dev);
 	if (err)
 		return err;
 
-	/* Only the settings: whoever owned uevent could feed events to root's udev. */
-	err = sysfs_group_change_owner(&dev->kobj, &setting_group, host->creator.uid,
-				       host->creator.gid);
+	err = sysfs_give_settings(listing, listing->creator->uid, listing->creator->gid);
 	if (err) {
 		device_del(dev);
 		return err;
 	}
-	WRITE_ONCE(host->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
-	WRITE_ONCE(host->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
+	WRITE_ONCE(listing->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
+	WRITE_ONCE(listing->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
 	return 0;
 }
 
@@ -168,7 +203,7 @@ int kpool_class_init(void)
 	size_t i;
 
 	for (i = 0; kpool_counter_at(i); i++)
-		figure_list[i + 2] = make_file(&figure_files[i], kpool_counter_at(i)->name, false);
+		figure_list[i] = make_file(&figure_files[i], kpool_counter_at(i)->name, false);
 	for (i = 0; i < ARRAY_SIZE(setting_files); i++)
 		setting_list[i + 1] = make_file(&setting_files[i], kpool_key_name(i), true);
 	return class_register(&kpool_class);

@@ -5,7 +5,7 @@
  */
 #include <assert.h>
 
-#include "publish/control.h"
+#include "publish/socket.h"
 
 static void ignore_arm(struct executor *ex, s64 when)
 {
@@ -17,21 +17,21 @@ static void ignore_notify(struct executor *ex)
 
 static const struct executor_ops no_host = { .arm = ignore_arm, .notify = ignore_notify };
 
-/* With the top bit of @command clear, the sizes are made right, so that the request is heard. */
-static void ask(struct executor *ex, struct peer *peer, u8 command, const u8 *data, size_t length)
+/* With the top bit of @command clear, the sizes are made to fit, so that the request is heard. */
+static void ask(struct target *target, struct peer *peer, u8 command, const u8 *data, size_t length)
 {
-	struct control_message *message = calloc(1, sizeof(*message));
+	struct packet *packet = calloc(1, sizeof(*packet));
 
-	message->header.command = _IO(KPOOL_IOC_MAGIC, command & 0xf);
+	packet->header.command = _IO(KPOOL_IOC_MAGIC, command & 0xf);
 	if (command & 0x80) {
-		memcpy(message, data, length);
+		memcpy(packet, data, length);
 	} else {
-		memcpy(&message->size + 1, data, length);
-		message->size = argument_size(message->header.command);
-		length = sizeof(message->header) + message->size;
+		memcpy(packet->argument + sizeof(packet->size), data, length);
+		packet->size = argument_sizes(packet->header.command).known + (command & 0x70);
+		length = sizeof(packet->header) + packet->size;
 	}
-	assert(control_answer(ex, peer, message, length) <= sizeof(*message));
-	free(message);
+	assert(packet_answer(target, peer, packet, length) <= sizeof(*packet));
+	free(packet);
 }
 
 /* Whatever was asked, the settings are ones that a pool can have, and the lock has held. */
@@ -55,16 +55,18 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct peer peer = { .actor.outside = true };
 	struct executor ex = {};
 	struct pool_plan plan;
+	struct target target;
 
 	config.name = "fuzz";
 	config.core_size = 2;
 	config.max_size = 2;
 	if (config_prepare(&plan, &config, NULL) || exec_init(&ex, &plan, config.name, &no_host))
 		abort();
+	target_init(&target, &ex);
 	while (size >= 2) {
 		size_t length = min_t(size_t, data[1], size - 2);
 
-		ask(&ex, &peer, data[0], data + 2, length);
+		ask(&target, &peer, data[0], data + 2, length);
 		data += 2 + length;
 		size -= 2 + length;
 	}

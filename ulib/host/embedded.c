@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The embedded engine: the module's executor, compiled into the program. */
-#include "publish/control.h"
+/* A pool whose executor is in this process: any but one of kthreads. */
 #include "executor/settings/config.h"
 #include "host.h"
+#include "publish/publisher.h"
 
 #define REQUESTED (1U << 31)
 
 struct embedded_pool {
 	struct local_pool local;
 	struct host host;
-	struct server *server; /* if the pool is published */
+	struct publisher *publisher; /* if the pool is published */
 	unsigned int request; /* REQUESTED and KPOOL_SHUTDOWN_NOW, from a signal handler */
 };
 
@@ -25,8 +25,8 @@ static void notify(struct executor *ex)
 	struct embedded_pool *embedded = embedded_of(ex, local.exec);
 
 	bell_ring(&embedded->host.bell);
-	if (embedded->server)
-		server_notify(embedded->server);
+	if (embedded->publisher)
+		publisher_notify(embedded->publisher);
 }
 
 static const struct executor_ops executor_ops = {
@@ -41,6 +41,8 @@ static bool serve(struct host *host)
 	unsigned int request = xchg(&embedded->request, 0);
 	bool terminated;
 
+	if (embedded->publisher)
+		publisher_note_activity(embedded->publisher);
 	if (request)
 		exec_shutdown(ex, request & ~REQUESTED, NULL);
 	if (!time_until(READ_ONCE(ex->armed)))
@@ -71,33 +73,33 @@ static void request_shutdown(struct host *host, unsigned int flags)
 
 static void disconnect(struct host *host)
 {
-	struct server *server = embedded_of(host, host)->server;
+	struct publisher *publisher = embedded_of(host, host)->publisher;
 
-	if (server)
-		server_close(server);
+	if (publisher)
+		publisher_close(publisher);
 }
 
 static int start(struct host *host)
 {
-	struct server *server = embedded_of(host, host)->server;
+	struct publisher *publisher = embedded_of(host, host)->publisher;
 
-	return server ? server_start(server, host) : 0;
+	return publisher ? publisher_start(publisher, host) : 0;
 }
 
 static void release(struct host *host)
 {
-	struct server *server = embedded_of(host, host)->server;
+	struct publisher *publisher = embedded_of(host, host)->publisher;
 
-	if (server)
-		server_release(server);
+	if (publisher)
+		publisher_release(publisher);
 }
 
 static void withdraw(struct host *host)
 {
-	struct server *server = embedded_of(host, host)->server;
+	struct publisher *publisher = embedded_of(host, host)->publisher;
 
-	if (server)
-		server_withdraw(server);
+	if (publisher)
+		publisher->ops->withdraw(publisher);
 }
 
 static void destroy(struct host *host)
@@ -127,8 +129,8 @@ int embedded_create(const struct pool_plan *plan, struct host **host, struct kpo
 	err = local_pool_init(&embedded->local, plan, &executor_ops);
 	if (err)
 		explain(why, err, "out of memory");
-	else if (plan->config.name)
-		err = server_open(&embedded->local, &embedded->server, why);
+	else
+		err = publisher_open(&embedded->local, &plan->config, &embedded->publisher, why);
 	if (err) {
 		local_pool_destroy(&embedded->local);
 		free(embedded);

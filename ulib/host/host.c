@@ -58,32 +58,20 @@ static int engine_from_environment(struct kpool_config *config, struct kpool_err
 	return 0;
 }
 
-static int explain_device(int err, struct kpool_error *why)
-{
-	const char *cure = "";
-
-	if (err == -ENOENT || err == -ENODEV || err == -ENXIO)
-		cure = "; load the kpool module";
-	else if (err == -EACCES)
-		cure = "; join the group kpool";
-	return explain(why, err, "cannot open /dev/kpool: %s%s", strerror(-err), cure);
-}
-
-/* A program's functions always run on the library's executor. */
+/* Only kthreads need the module's executor. Whatever keeps an AUTO pool from it, the pool runs. */
 static int create_on_engine(const struct pool_plan *plan, struct host **host,
 			    struct kpool_error *why)
 {
 	const struct kpool_config *config = &plan->config;
-	int fd;
+	int fd, err;
 
 	if (config->engine == KPOOL_ENGINE_EMBEDDED || config->workers != KPOOL_WORKERS_KTHREAD)
 		return embedded_create(plan, host, why);
 
-	fd = kernel_open_device();
-	if (fd >= 0)
-		return kernel_create(fd, plan, host, why);
-	if (config->engine == KPOOL_ENGINE_KERNEL)
-		return explain_device(fd, why);
+	fd = module_open(why);
+	err = fd < 0 ? fd : kernel_create(fd, plan, host, why);
+	if (!err || config->engine == KPOOL_ENGINE_KERNEL)
+		return err;
 	return embedded_create(plan, host, why);
 }
 

@@ -108,11 +108,14 @@ void registry_unlock(void);
 void registry_add(struct host *host);
 void registry_remove(struct host *host);
 
-/* engine/embedded.c */
+/* module.c */
+int module_open(struct kpool_error *why);
+int module_explain(int err, const struct kpool_error *reason, struct kpool_error *why);
+
+/* embedded.c */
 int embedded_create(const struct pool_plan *plan, struct host **host, struct kpool_error *why);
 
-/* engine/connect.c. kernel_create() takes over @fd. */
-int kernel_open_device(void);
+/* offload/connect.c. kernel_create() takes over @fd. */
 int kernel_create(int fd, const struct pool_plan *plan, struct host **host,
 		  struct kpool_error *why);
 

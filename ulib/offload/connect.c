@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Connecting to an executor that is elsewhere, and serving the connection. */
-#include <fcntl.h>
 #include <poll.h>
 
-#include "publish/control.h"
 #include "executor/settings/config.h"
+#include "operator/connection.h"
 #include "remote.h"
 
 static bool serve(struct host *host)
@@ -45,26 +44,28 @@ static void release(struct host *host)
 	mutex_unlock(&remote->lock);
 }
 
+static void destroy(struct host *host)
+{
+	free(remote_of(host, host)->connection);
+}
+
 static const struct host_ops host_ops = {
 	.serve = serve,
 	.request_shutdown = request_shutdown,
 	.disconnect = disconnect,
+	.destroy = destroy,
 	.release = release,
 };
 
-int kernel_open_device(void)
-{
-	int fd = open("/dev/kpool", O_RDWR | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
-
-int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_bind *arg,
-		const struct kpool_config *config, struct host **host)
+int remote_bind(int fd, struct connection *connection, unsigned long command,
+		struct kpool_ioc_bind *arg, const struct kpool_config *config, struct host **host)
 {
 	struct remote_pool *remote = calloc(1, sizeof(*remote));
-	int err = remote ? (is_socket ? socket_call : device_call)(fd, command, arg) : -ENOMEM;
+	int err = -ENOMEM;
 
+	if (remote)
+		err = connection ? connection_call(connection, command, arg) :
+				   device_call(fd, command, arg);
 	if (err) {
 		free(remote);
 		close_quietly(fd);
@@ -78,7 +79,7 @@ int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_
 	else
 		remote->pool.kind = arg->may_submit ? POOL_SHARED : POOL_OPERATED;
 	remote->fd = fd;
-	remote->is_socket = is_socket;
+	remote->connection = connection;
 	mutex_init(&remote->lock);
 	spin_init(&remote->duties_lock);
 	INIT_LIST_HEAD(&remote->duties);
@@ -87,6 +88,20 @@ int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_
 	host_init(&remote->host, &remote->pool, &host_ops);
 	*host = &remote->host;
 	return 0;
+}
+
+/* An older module refuses a setting that it does not know, so new ones go only if they are set. */
+static u64 fields_to_send(const struct kpool_config *config)
+{
+	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
+	u64 fields = config_fields(CONFIG_FIRST_SIZE);
+	unsigned int key;
+
+	for (key = 0; key < KPOOL_NR_KEYS; key++) {
+		if (config_get(config, key) != config_get(&defaults, key))
+			fields |= 1ULL << key;
+	}
+	return fields;
 }
 
 int kernel_create(int fd, const struct pool_plan *plan, struct host **host, struct kpool_error *why)
@@ -108,8 +123,8 @@ int kernel_create(int fd, const struct pool_plan *plan, struct host **host, stru
 	if (plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS))
 		arg.flags |= KPOOL_BIND_EVENTS;
 	snprintf(arg.name, sizeof(arg.name), "%s", config->name ? config->name : "");
-	config_to_values(config, KPOOL_ALL_FIELDS, &arg.settings);
+	config_to_values(config, fields_to_send(config), &arg.settings);
 
-	err = remote_bind(fd, false, KPOOL_IOC_CREATE, &arg, config, host);
-	return err ? explain(why, err, "%s", arg.why.text[0] ? arg.why.text : strerror(-err)) : 0;
+	err = remote_bind(fd, NULL, KPOOL_IOC_CREATE, &arg, config, host);
+	return err ? module_explain(err, &arg.why, why) : 0;
 }

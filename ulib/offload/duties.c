@@ -56,7 +56,7 @@ static int list_interrupted(struct remote_pool *remote, u64 *serials, unsigned i
 {
 	struct kpool_ioc_interrupted arg = { sizeof(arg), count, to_u64(serials) };
 
-	return remote->is_socket ? 0 : device_call(remote->fd, KPOOL_IOC_INTERRUPTED, &arg);
+	return remote->connection ? 0 : device_call(remote->fd, KPOOL_IOC_INTERRUPTED, &arg);
 }
 
 static void interrupt_listed(struct remote_pool *remote, u64 *serials, unsigned int count)

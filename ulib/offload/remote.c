@@ -2,8 +2,8 @@
 /* The engine's calls, each as one ioctl. */
 #include <sys/ioctl.h>
 
-#include "publish/control.h"
 #include "executor/settings/config.h"
+#include "operator/connection.h"
 #include "remote.h"
 
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
@@ -19,18 +19,9 @@ int device_call(int fd, unsigned long command, void *arg)
 static int call(struct kpool *pool, unsigned long command, void *arg)
 {
 	struct remote_pool *remote = remote_of(pool, pool);
-	int ret, cancel_state;
 
-	if (!remote->is_socket)
-		return device_call(remote->fd, command, arg);
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	mutex_lock(&remote->lock);
-	ret = remote->gave_up ? -EHOSTDOWN : socket_call(remote->fd, command, arg);
-	remote->gave_up = ret == -EHOSTDOWN;
-	mutex_unlock(&remote->lock);
-	pthread_setcancelstate(cancel_state, NULL);
-	return ret;
+	return remote->connection ? connection_call(remote->connection, command, arg) :
+				    device_call(remote->fd, command, arg);
 }
 
 static int call_for_duty(struct kpool *pool, unsigned long command, void *arg,

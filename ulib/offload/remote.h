@@ -14,12 +14,11 @@ struct remote_pool {
 	struct kpool pool;
 	struct host host;
 	int fd;
-	bool is_socket;
-	bool gave_up; /* on a silent program, which must not pass for gone; under lock */
+	struct connection *connection; /* if fd is a socket */
 
 	/* For operations, if io_uring is allowed. Only the service thread reads completions. */
 	bool has_ring;
-	struct mutex lock; /* on a socket, held from request to reply */
+	struct mutex lock;
 	struct io_uring ring;
 
 	/* The RUN duties of this process, for interrupts to find. */
@@ -33,9 +32,9 @@ struct remote_pool {
 extern const struct engine remote_engine;
 int device_call(int fd, unsigned long command, void *arg);
 
-/* connect.c. Takes over @fd. */
-int remote_bind(int fd, bool is_socket, unsigned long command, struct kpool_ioc_bind *arg,
-		const struct kpool_config *config, struct host **host);
+/* connect.c. Takes over @fd and, on success, @connection. */
+int remote_bind(int fd, struct connection *connection, unsigned long command,
+		struct kpool_ioc_bind *arg, const struct kpool_config *config, struct host **host);
 
 /* duties.c */
 int duty_adopt(struct remote_pool *remote, struct duty *duty, const struct kpool_duty *reply);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Finding and reaching the pools of other programs and of modules, on either engine. */
 #include <dirent.h>
-#include <sys/socket.h>
 
-#include "publish/control.h"
+#include "connection.h"
 #include "executor/settings/config.h"
 #include "offload/remote.h"
+#include "publish/socket.h"
 
 #define SYSFS_CLASS "/sys/class/kpool"
 
@@ -17,39 +17,38 @@ static bool is_embedded(const char *name)
 	return id && strchr(id, '-');
 }
 
-static int connect_to(const char *name, struct kpool_ioc_bind *arg)
+/* Returns a descriptor: the device's or, if there is a @connection, its socket. */
+static int connect_to(const char *name, struct connection *connection, struct kpool_ioc_bind *arg)
 {
 	if (snprintf(arg->name, sizeof(arg->name), "%s", name) >= (int)sizeof(arg->name))
 		return -ENOENT;
-	return is_embedded(name) ? socket_connect(name) : kernel_open_device();
-}
-
-static void note_creator(struct kpool *pool, int fd)
-{
-	socklen_t size = sizeof(struct ucred);
-	struct ucred cred = {};
-
-	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &cred, &size);
-	pool->creator_pid = cred.pid;
-	pool->creator_uid = cred.uid;
+	return connection ? connection_open(connection, name) : module_open(NULL);
 }
 
 int kpool_open(const char *name, struct kpool **pool)
 {
 	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
 	struct kpool_ioc_bind arg = { .size = sizeof(arg), .flags = KPOOL_BIND_MANAGED };
-	int fd = connect_to(name, &arg);
+	struct connection *connection = NULL;
 	struct host *host;
-	int err;
+	int fd, err;
 
-	if (fd < 0)
-		return fd;
-	err = remote_bind(fd, is_embedded(name), KPOOL_IOC_ATTACH, &arg, &defaults, &host);
-	if (err)
+	if (is_embedded(name)) {
+		connection = malloc(sizeof(*connection));
+		if (!connection)
+			return -ENOMEM;
+	}
+	fd = connect_to(name, connection, &arg);
+	err = fd < 0 ? fd : remote_bind(fd, connection, KPOOL_IOC_ATTACH, &arg, &defaults, &host);
+	if (err) {
+		free(connection);
 		return err;
+	}
 
-	if (is_embedded(name))
-		note_creator(host->pool, fd);
+	if (connection) {
+		host->pool->creator_pid = connection->creator.pid;
+		host->pool->creator_uid = connection->creator.uid;
+	}
 	err = arg.may_submit ? host_start_service(host, &defaults, NULL) : 0;
 	if (err)
 		host_free(host);
@@ -61,12 +60,14 @@ int kpool_open(const char *name, struct kpool **pool)
 int kpool_watch(const char *name)
 {
 	struct kpool_ioc_bind arg = { .size = sizeof(arg), .flags = KPOOL_BIND_WATCH };
-	int fd = connect_to(name, &arg);
+	struct connection connection;
+	int fd = connect_to(name, is_embedded(name) ? &connection : NULL, &arg);
 	int err;
 
 	if (fd < 0)
 		return fd;
-	err = (is_embedded(name) ? socket_call : device_call)(fd, KPOOL_IOC_ATTACH, &arg);
+	err = is_embedded(name) ? connection_call(&connection, KPOOL_IOC_ATTACH, &arg) :
+				  device_call(fd, KPOOL_IOC_ATTACH, &arg);
 	if (err)
 		close_quietly(fd);
 	return err ? err : fd;
@@ -75,16 +76,18 @@ int kpool_watch(const char *name)
 /* One that does not answer is alive all the same. Another user's cannot be told from a dead one. */
 static bool socket_is_live(const char *name)
 {
+	size_t length = strspn(name, NAME_CHARACTERS "@");
 	int fd;
 
-	if (!is_embedded(name) || name[strspn(name, NAME_CHARACTERS "@")] ||
-	    strlen(name) >= KPOOL_NAME_SIZE)
+	if (!is_embedded(name) || (name[length] && name[length] != SOCKET_USER_MARK) ||
+	    length >= KPOOL_NAME_SIZE)
 		return false;
 
+	/* A pool's second socket is tried only so that it is removed if it is dead. */
 	fd = socket_connect(name);
 	if (fd >= 0)
 		close_quietly(fd);
-	return fd != -ENOENT && fd != -EPERM;
+	return !name[length] && fd != -ENOENT && fd != -EPERM;
 }
 
 static int list_directory(const char *path, bool sockets,

@@ -6,7 +6,7 @@
  */
 #include <sys/socket.h>
 
-#include "control.h"
+#include "socket.h"
 
 const char *socket_directory(bool *chosen)
 {
@@ -16,7 +16,7 @@ const char *socket_directory(bool *chosen)
 	return *chosen ? directory : "/dev/shm";
 }
 
-int socket_address(struct sockaddr_un *address, const char *prefix, const char *name)
+int socket_address(struct sockaddr_un *address, const char *name)
 {
 	bool chosen;
 	int length;
@@ -25,7 +25,19 @@ int socket_address(struct sockaddr_un *address, const char *prefix, const char *
 		return -ENOENT;
 
 	address->sun_family = AF_UNIX;
-	length = snprintf(address->sun_path, sizeof(address->sun_path), "%s/%s%s",
-			  socket_directory(&chosen), prefix, name);
+	length = snprintf(address->sun_path, sizeof(address->sun_path), "%s/" SOCKET_PREFIX "%s",
+			  socket_directory(&chosen), name);
 	return (size_t)length < sizeof(address->sun_path) ? 0 : -ENAMETOOLONG;
+}
+
+/*
+ * After setuid() a program can neither hand its socket over nor replace it. So it
+ * makes a second one for its new user, at the address that this turns @address into.
+ */
+int socket_address_for(struct sockaddr_un *address, uid_t user)
+{
+	size_t length = strlen(address->sun_path), room = sizeof(address->sun_path) - length;
+	int added = snprintf(address->sun_path + length, room, "%c%u", SOCKET_USER_MARK, user);
+
+	return (size_t)added < room ? 0 : -ENAMETOOLONG;
 }

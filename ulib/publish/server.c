@@ -1,267 +1,284 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * A named pool's socket, and the thread that serves it. That is not the service
- * thread, because a pool is most worth looking at when a callback has hung.
- */
-#include <poll.h>
+/* Publishing on a socket: keeping it in sight, and deciding who may come in. */
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "control.h"
 #include "executor/settings/config.h"
+#include "peers.h"
+#include "publisher.h"
 
-#define MAX_PEERS 64
-/* While all places are taken, or after accept() has failed for want of descriptors. */
-#define ACCEPT_PAUSE_MS 100
+/* Nothing tells of a deleted socket but inotify, of which a user has too few instances. */
+#define UPKEEP_INTERVAL_NS NSEC_PER_SEC
 
 enum {
-	NOTIFIED,
-	LISTENER,
-	FIRST_PEER
+	MAIN_SOCKET,
+	USER_SOCKET, /* see socket_address_for() */
+	NR_SOCKETS
 };
+
+/* In epoll's events, after the peers' indexes. */
+#define WOKEN MAX_PEERS
+#define FIRST_LISTENER (WOKEN + 1)
 
 struct server {
-	struct executor *ex;
-	struct sockaddr_un address; /* an empty path if there is no file to remove */
+	struct publisher publisher;
+	struct sockaddr_un address;
 	pid_t pid;
-	uid_t uid;
-	bool released;
-	/* The server's thread alone changes these, once it runs. */
-	unsigned int nr_sources;
-	struct pollfd sources[FIRST_PEER + MAX_PEERS];
-	struct peer peers[FIRST_PEER + MAX_PEERS];
+	int epoll;
+	int wakeup;
+
+	/* The control thread alone changes the rest, once it runs. */
+	uid_t user;
+	s64 upkeep_at;
+	struct mutex lock; /* held to change the two below: an exit withdraws on another thread */
+	bool withdrawn;
+	struct listener listeners[NR_SOCKETS];
+	struct peers peers;
 };
 
-/* Called under the executor's locks, where a cancellation point would be fatal. */
-void server_notify(struct server *server)
+static struct server *server_of(struct publisher *publisher)
 {
-	static const u64 one = 1;
-
-	syscall(SYS_write, server->sources[NOTIFIED].fd, &one, sizeof(one));
+	return container_of(publisher, struct server, publisher);
 }
 
-static void read_command(pid_t pid, struct kpool_actor *actor)
+static int watch_source(struct server *server, int operation, int fd, u32 source, u32 events)
 {
-	char path[32];
-	FILE *file;
+	struct epoll_event event = { .events = events, .data.u32 = source };
 
-	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-	file = fopen(path, "re");
-	if (!file)
-		return;
-	if (fgets(actor->command, sizeof(actor->command), file))
-		actor->command[strcspn(actor->command, "\n")] = '\0';
-	fclose(file);
+	return epoll_ctl(server->epoll, operation, fd, &event) ? -errno : 0;
 }
 
-/* The file's mode keeps others out too, unless someone changes it. */
-static void admit_peer(struct server *server)
+/* A listener is reported once, so one that cannot accept is left alone until the upkeep. */
+static void await_caller(struct server *server, unsigned int which, int operation)
 {
-	struct peer *peer = &server->peers[server->nr_sources];
+	watch_source(server, operation, server->listeners[which].fd, FIRST_LISTENER + which,
+		     EPOLLIN | EPOLLONESHOT);
+}
+
+/* In a user namespace root has no number that says so, but the file's mode lets it in. */
+static bool may_enter(struct server *server, const struct listener *listener, uid_t uid)
+{
+	return !uid || uid == server->user || listener_is_private(listener, server->user);
+}
+
+static void admit(struct server *server, unsigned int which)
+{
+	const struct listener *listener = &server->listeners[which];
+	int fd = fd_above_stdio(accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
 	socklen_t size = sizeof(struct ucred);
 	struct ucred cred;
-	int fd;
 
-	/* The caller has to wait: to hang up on it would say that the pool is gone. */
-	if (server->nr_sources == ARRAY_SIZE(server->sources)) {
-		server->sources[LISTENER].events = 0;
+	if (fd >= 0 || errno == EAGAIN)
+		await_caller(server, which, EPOLL_CTL_MOD);
+	if (fd < 0)
 		return;
-	}
 
-	fd = accept4(server->sources[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-	if (fd < 0) {
-		server->sources[LISTENER].events = errno == EAGAIN ? POLLIN : 0;
-		return;
-	}
-	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &cred, &size) ||
-	    (cred.uid && cred.uid != server->uid)) {
-		close(fd);
-		return;
-	}
-
-	*peer = (struct peer){ .actor = { .outside = true, .pid = cred.pid, .uid = cred.uid } };
-	read_command(cred.pid, &peer->actor);
-	server->sources[server->nr_sources++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &cred, &size) &&
+	    may_enter(server, listener, cred.uid))
+		peers_admit(&server->peers, fd, cred.pid, cred.uid);
+	else
+		close_quietly(fd);
 }
 
-/* A watcher that does not keep up misses the oldest events. */
-static bool send_events(struct server *server, struct pollfd *source, struct peer *peer)
+static int open_socket(struct server *server, unsigned int which)
 {
-	struct kpool_event event;
+	struct listener *listener = &server->listeners[which];
+	struct sockaddr_un address = server->address;
+	int err = which == USER_SOCKET ? socket_address_for(&address, server->user) : 0;
+	int lost = listener->fd;
 
-	source->events = 0;
-	while (exec_inspect(server->ex, KPOOL_RECORD_EVENT, peer->last_event, &event,
-			    sizeof(event))) {
-		if (send(source->fd, &event, sizeof(event), MSG_NOSIGNAL) < 0) {
-			source->events = POLLOUT;
-			return errno == EAGAIN;
-		}
-		peer->last_event = event.number;
+	mutex_lock(&server->lock);
+	if (!err && !server->withdrawn)
+		err = listener_open(listener, &address);
+	mutex_unlock(&server->lock);
+	if (listener->fd == lost)
+		return err;
+
+	await_caller(server, which, EPOLL_CTL_ADD);
+	if (lost >= 0) {
+		watch_source(server, EPOLL_CTL_DEL, lost, 0, 0);
+		close_quietly(lost);
+	}
+	return 0;
+}
+
+/* A seteuid() that can be undone does not count. Returns whether the user is in effect. */
+static bool follow_user(struct server *server)
+{
+	uid_t real, effective, saved;
+
+	getresuid(&real, &effective, &saved);
+	if (effective != server->user && effective == real && effective == saved) {
+		server->user = effective;
+		/* Renews the credentials that tell operators whose the pool is. */
+		listen(server->listeners[MAIN_SOCKET].fd, SOMAXCONN);
+	}
+	return effective == server->user;
+}
+
+static bool needs_socket(struct server *server, unsigned int which)
+{
+	const struct listener *first = &server->listeners[MAIN_SOCKET];
+
+	if (which == USER_SOCKET && (first->fd < 0 || first->owner == server->user))
+		return false;
+	return listener_is_lost(&server->listeners[which]);
+}
+
+static void keep_up(struct server *server)
+{
+	bool may_create = follow_user(server);
+	unsigned int which;
+
+	for (which = 0; which < NR_SOCKETS; which++) {
+		if (may_create && needs_socket(server, which))
+			open_socket(server, which);
+		if (server->listeners[which].fd >= 0)
+			await_caller(server, which, EPOLL_CTL_MOD);
+	}
+	server->upkeep_at = deadline_after(UPKEEP_INTERVAL_NS);
+}
+
+/* One source at a time: serving one can give another's place away. */
+static bool serve(struct publisher *publisher, bool may_sleep)
+{
+	struct server *server = server_of(publisher);
+	int timeout_ms = (int)(time_until(server->upkeep_at) / NSEC_PER_MSEC) + 1;
+	struct epoll_event event;
+	eventfd_t count;
+	int ready;
+
+	if (!may_sleep) {
+		peers_send_events(&server->peers);
+		return true;
+	}
+
+	ready = epoll_wait(server->epoll, &event, 1, timeout_ms);
+	if (ready < 0 && errno != EINTR)
+		return false;
+	/* setuid() signals every thread. */
+	if (ready < 0 || !time_until(server->upkeep_at))
+		keep_up(server);
+	if (ready <= 0)
+		return true;
+
+	if (event.data.u32 < MAX_PEERS) {
+		peers_serve(&server->peers, event.data.u32, event.events);
+	} else if (event.data.u32 == WOKEN) {
+		eventfd_read(server->wakeup, &count);
+		peers_send_events(&server->peers);
+	} else {
+		admit(server, event.data.u32 - FIRST_LISTENER);
 	}
 	return true;
 }
 
-/* Returns false to hang up. */
-static bool serve_peer(struct server *server, struct pollfd *source, struct peer *peer)
+static void wake(struct publisher *publisher)
 {
-	struct control_message message;
-	ssize_t length;
+	static const u64 one = 1;
 
-	/* Someone who gave up on a stopped program was told that nothing changed. */
-	if (source->revents & (POLLHUP | POLLERR | POLLNVAL))
-		return false;
-
-	if (source->revents & POLLIN) {
-		length = recv(source->fd, &message, sizeof(message), 0);
-		if (length <= 0)
-			return false;
-		length = (ssize_t)control_answer(server->ex, peer, &message, length);
-		if (send(source->fd, &message, length, MSG_NOSIGNAL) != length)
-			return false;
-	}
-	return !peer->watches || send_events(server, source, peer);
+	syscall(SYS_write, server_of(publisher)->wakeup, &one, sizeof(one));
 }
 
-static void serve_round(struct server *server, int timeout_ms)
+static void withdraw(struct publisher *publisher)
 {
-	struct pollfd *sources = server->sources;
-	eventfd_t count;
-	unsigned int i;
+	struct server *server = server_of(publisher);
+	unsigned int which;
 
-	if (poll(sources, server->nr_sources, timeout_ms) < 0)
+	if (server->pid != getpid())
 		return;
 
-	if (sources[NOTIFIED].revents)
-		eventfd_read(sources[NOTIFIED].fd, &count);
-	for (i = server->nr_sources - 1; i >= FIRST_PEER; i--) {
-		int fd = sources[i].fd;
+	mutex_lock(&server->lock);
+	for (which = 0; which < NR_SOCKETS && !server->withdrawn; which++)
+		listener_unlink(&server->listeners[which]);
+	server->withdrawn = true;
+	mutex_unlock(&server->lock);
+}
 
-		if (serve_peer(server, &sources[i], &server->peers[i]))
-			continue;
-		server->nr_sources--;
-		sources[i] = sources[server->nr_sources];
-		server->peers[i] = server->peers[server->nr_sources];
-		close(fd);
+static void server_free(struct publisher *publisher)
+{
+	struct server *server = server_of(publisher);
+	const int fds[] = { server->listeners[MAIN_SOCKET].fd, server->listeners[USER_SOCKET].fd,
+			    server->wakeup, server->epoll };
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(fds); i++) {
+		if (fds[i] >= 0)
+			close_quietly(fds[i]);
 	}
-	sources[LISTENER].events = POLLIN;
-	if (sources[LISTENER].revents)
-		admit_peer(server);
-}
-
-/* A pool stays in view while it drains, and after that until it is destroyed. */
-static void serve(void *arg)
-{
-	struct server *server = arg;
-
-	while (!READ_ONCE(server->released) || exec_state(server->ex) != KPOOL_TERMINATED)
-		serve_round(server, server->sources[LISTENER].events ? -1 : ACCEPT_PAUSE_MS);
-	serve_round(server, 0);
-}
-
-int server_start(struct server *server, struct host *host)
-{
-	return host_start_helper(host, "kpool-ctl/", serve, server);
-}
-
-void server_release(struct server *server)
-{
-	WRITE_ONCE(server->released, true);
-	server_notify(server);
-}
-
-void server_withdraw(struct server *server)
-{
-	if (server->address.sun_path[0] && server->pid == getpid())
-		unlink(server->address.sun_path);
-}
-
-void server_close(struct server *server)
-{
-	unsigned int i;
-
-	server_withdraw(server);
-	for (i = 0; i < server->nr_sources; i++)
-		close_quietly(server->sources[i].fd);
+	peers_close(&server->peers);
 	free(server);
 }
 
-/* Operators remove a socket that nobody listens on, so it gets its name only once we do. */
-static int listen_as(struct server *server, const char *name)
+static const struct publisher_ops server_ops = {
+	.serve = serve,
+	.wake = wake,
+	.withdraw = withdraw,
+	.free = server_free,
+};
+
+static int server_init(struct server *server, struct executor *ex)
 {
-	int fd = server->sources[LISTENER].fd;
-	struct sockaddr_un draft, address;
-	int err;
+	int err = 0;
 
-	err = socket_address(&address, SOCKET_PREFIX, name);
-	if (!err)
-		err = socket_address(&draft, ".kpool", name);
-	if (err)
-		return err;
-	if (fchmod(fd, 0600) || bind(fd, (struct sockaddr *)&draft, sizeof(draft)))
-		return -errno;
+	server->publisher.ops = &server_ops;
+	server->publisher.module_fd = -1;
+	target_init(&server->publisher.target, ex);
+	server->pid = getpid();
+	server->user = geteuid();
+	server->upkeep_at = deadline_after(UPKEEP_INTERVAL_NS);
+	mutex_init(&server->lock);
+	server->listeners[MAIN_SOCKET].fd = -1;
+	server->listeners[USER_SOCKET].fd = -1;
 
-	if (listen(fd, MAX_PEERS) || link(draft.sun_path, address.sun_path))
+	server->epoll = fd_above_stdio(epoll_create1(EPOLL_CLOEXEC));
+	server->wakeup = fd_above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+	if (server->epoll < 0 || server->wakeup < 0)
 		err = -errno;
-	else
-		server->address = address;
-	unlink(draft.sun_path);
-	return err;
+	peers_init(&server->peers, &server->publisher.target, server->epoll);
+	return err ?: watch_source(server, EPOLL_CTL_ADD, server->wakeup, WOKEN, EPOLLIN);
 }
 
 /* The process id says whose the pool is, and chance keeps an ID from coming twice. */
-static int publish(struct server *server, struct kpool *pool)
+static void choose_name(char *name, const char *stem)
 {
-	char name[KPOOL_NAME_SIZE];
-	u32 chance = (u32)clock_now();
-	int err;
+	u32 chance;
 
-	server->sources[NOTIFIED].fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	server->sources[LISTENER].fd = socket(AF_UNIX,
-					      SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (server->sources[NOTIFIED].fd < 0 || server->sources[LISTENER].fd < 0)
-		return -errno;
-
-	if (getrandom(&chance, sizeof(chance), GRND_NONBLOCK) < 0 && errno != EAGAIN)
-		return -errno;
-	snprintf(name, sizeof(name), "%.*s@%d-%08x", KPOOL_NAME_MAX, pool->name, server->pid,
-		 chance);
-	err = listen_as(server, name);
-	if (!err)
-		memcpy(pool->name, name, sizeof(name));
-	return err;
+	if (getrandom(&chance, sizeof(chance), GRND_NONBLOCK) != sizeof(chance))
+		chance = (u32)clock_now();
+	snprintf(name, KPOOL_NAME_SIZE, "%.*s@%d-%08x", KPOOL_NAME_MAX, stem, getpid(), chance);
 }
 
-/* Where the default directory is missing or closed to us, the pool just stays unpublished. */
-int server_open(struct local_pool *local, struct server **result, struct kpool_error *why)
+/*
+ * Only a directory that was chosen can stop the pool. Otherwise the upkeep tries for the
+ * socket again, and a pool that cannot even have a server stays out of sight.
+ */
+int server_open(struct local_pool *local, struct publisher **result, struct kpool_error *why)
 {
 	struct server *server = calloc(1, sizeof(*server));
-	const char *directory;
-	bool chosen;
+	char name[KPOOL_NAME_SIZE];
+	bool chosen, has_server;
 	int err;
 
 	if (!server)
 		return explain(why, -ENOMEM, "out of memory");
 
-	server->ex = &local->exec;
-	server->pid = getpid();
-	server->uid = geteuid();
-	server->nr_sources = FIRST_PEER;
-	server->sources[NOTIFIED].events = POLLIN;
-	server->sources[LISTENER].events = POLLIN;
-	err = publish(server, &local->pool);
-	if (!err) {
-		*result = server;
+	socket_directory(&chosen);
+	choose_name(name, local->pool.name);
+	err = server_init(server, &local->exec) ?: socket_address(&server->address, name);
+	has_server = !err;
+	if (has_server)
+		err = open_socket(server, MAIN_SOCKET);
+	if (has_server && (!err || !chosen)) {
+		memcpy(local->pool.name, name, sizeof(name));
+		*result = &server->publisher;
 		return 0;
 	}
 
-	server_close(server);
-	directory = socket_directory(&chosen);
-	if (!chosen && (err == -ENOENT || err == -EACCES || err == -EROFS || err == -EPERM))
+	server_free(&server->publisher);
+	if (!chosen)
 		return 0;
-	return explain(why, err, "cannot make a socket in %s: %s",
-		       chosen ? "KPOOL_SOCKET_DIR" : directory, strerror(-err));
+	return explain(why, err, "cannot make a socket in KPOOL_SOCKET_DIR: %s", strerror(-err));
 }

@@ -37,7 +37,8 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 membe
 
 	*stats = ex->stats;
 	stats->state = exec_state(ex);
-	stats->engine = PORT_ENGINE;
+	/* A host whose pool the module publishes has said so. */
+	stats->engine = stats->engine ?: PORT_ENGINE;
 	stats->core_size = ex->config.core_size;
 	stats->max_size = ex->config.max_size;
 	stats->queue_capacity = ex->config.queue_capacity;

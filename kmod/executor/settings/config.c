@@ -70,7 +70,7 @@ int config_check_settings(const struct kpool_config *config, unsigned int worker
 }
 
 /* The name is not quoted back: it may hold anything. */
-static int check_name(const char *name, struct kpool_error *why)
+int config_check_name(const char *name, struct kpool_error *why)
 {
 	size_t length = strnlen(name, KPOOL_NAME_MAX + 1);
 
@@ -102,7 +102,7 @@ static int check_fixed(const struct kpool_config *config, struct kpool_error *wh
 			       "kthreads cannot call a program's task or worker hooks");
 	if (hooks && (hooks->reserved[0] || hooks->reserved[1] || hooks->reserved[2]))
 		return explain(why, -EINVAL, "a hook is set that this version does not know");
-	return config->name ? check_name(config->name, why) : 0;
+	return config->name ? config_check_name(config->name, why) : 0;
 }
 
 static void default_sizes(struct kpool_config *config)

@@ -43,6 +43,7 @@ int config_from_values(struct kpool_config *config, const struct kpool_values *v
 
 int config_from_report(struct kpool_config *config, const struct kpool_values *values);
 
+int config_check_name(const char *name, struct kpool_error *why);
 int config_check_settings(const struct kpool_config *config, unsigned int worker_quota,
 			  struct kpool_error *why);
 int config_resolve(const struct kpool_config *given, struct kpool_config *config,

@@ -14,6 +14,7 @@
 #include <linux/types.h>
 
 #include "kpool_op.h"
+#include "kpool_publish.h"
 #include "kpool_settings.h"
 #include "kpool_stats.h"
 
