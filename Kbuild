@@ -8,7 +8,8 @@ probe = $(shell grep -qs '$(3)' $(srctree)/include/linux/$(2) && echo -D$(1))
 
 subdir-ccflags-y += $(call probe,HAVE_URING_CMD_H,io_uring/cmd.h,io_uring_cmd) \
 	$(call probe,HAVE_URING_CMD_DONE32,io_uring/cmd.h,io_uring_cmd_done32) \
-	$(call probe,HAVE_HRTIMER_SETUP,hrtimer.h,void hrtimer_setup)
+	$(call probe,HAVE_HRTIMER_SETUP,hrtimer.h,void hrtimer_setup) \
+	$(call probe,HAVE_THROTTLE_WORK,sched.h,sched_throttle_work)
 
 obj-m := kmod/
 # KPOOL_EXTRAS=m adds the examples, the tests and the benchmarks.

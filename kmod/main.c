@@ -100,9 +100,13 @@ static int __init kpool_init(void)
 	if (!kpool_wq)
 		return -ENOMEM;
 
-	err = kpool_class_init();
+	err = cgroup_moves_init();
 	if (err)
 		goto destroy_workqueue;
+
+	err = kpool_class_init();
+	if (err)
+		goto stop_moves;
 
 	system_config.name = "system";
 	err = create(&system_config, &system_pool, &why);
@@ -121,6 +125,8 @@ destroy_system:
 	host_release(system_pool, true);
 remove_class:
 	kpool_class_exit();
+stop_moves:
+	cgroup_moves_exit();
 destroy_workqueue:
 	destroy_workqueue(kpool_wq);
 	return err;
@@ -131,6 +137,7 @@ static void __exit kpool_exit(void)
 	kpool_device_exit();
 	host_release(system_pool, true);
 	destroy_workqueue(kpool_wq);
+	cgroup_moves_exit();
 	digest_exit();
 	kpool_class_exit();
 }

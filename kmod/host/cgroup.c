@@ -5,6 +5,9 @@
  * ever freezing it, and a cgroup with one in it cannot be removed. So it leaves
  * when it has had nothing to do for a moment, and for as long as a freeze lasts.
  * Moving takes milliseconds, which is why it does not leave after every job.
+ *
+ * A move holds locks that every fork and every change of a cgroup on the host needs.
+ * A task that moved itself could be throttled with them, so a work item moves it.
  */
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
@@ -13,19 +16,52 @@
 #include "host.h"
 
 #define IDLE_TIMEOUT_NS (100 * NSEC_PER_MSEC)
+/* How long a kthread keeps its place while pids.max keeps out another, which has a task too. */
+#define TURN_NS NSEC_PER_SEC
 
-/* Within what the calling kthread's cpuset allows, which is what it has after joining one. */
-void kthread_take_place(struct host *host)
+/* Ordered, so that two moves cannot both take the last place. */
+static struct workqueue_struct *moves;
+
+struct move {
+	struct work_struct work;
+	struct task_struct *task;
+	struct task_struct *beside;
+	bool needs_room;
+	int err;
+};
+
+int cgroup_moves_init(void)
 {
-	cpumask_var_t cpus;
+	moves = alloc_ordered_workqueue("kpool-cgroup", WQ_HIGHPRI);
+	return moves ? 0 : -ENOMEM;
+}
 
-	set_user_nice(current, host->nice);
-	if (cpumask_subset(current->cpus_ptr, &host->cpus) || !alloc_cpumask_var(&cpus, GFP_KERNEL))
-		return;
+void cgroup_moves_exit(void)
+{
+	destroy_workqueue(moves);
+	throttle_exit();
+}
 
-	if (cpumask_and(cpus, current->cpus_ptr, &host->cpus))
-		set_cpus_allowed_ptr(current, cpus);
-	free_cpumask_var(cpus);
+static void make_move(struct work_struct *work)
+{
+	struct move *move = container_of(work, struct move, work);
+
+	/* The kernel holds only a fork to pids.max. */
+	if (move->needs_room && pids_room(move->beside) <= 0)
+		move->err = -EAGAIN;
+	else
+		move->err = cgroup_attach_task_all(move->beside, move->task);
+}
+
+static int move_beside(struct task_struct *task, bool needs_room)
+{
+	struct move move = { .task = current, .beside = task, .needs_room = needs_room };
+
+	INIT_WORK_ONSTACK(&move.work, make_move);
+	queue_work(moves, &move.work);
+	flush_work(&move.work);
+	destroy_work_on_stack(&move.work);
+	return move.err;
 }
 
 /* Under RCU. NULL once the process has gone. */
@@ -43,9 +79,27 @@ static struct task_struct *live_thread_of(struct pid *process)
 	return NULL;
 }
 
+/* Returns a reference, or NULL. */
+static struct task_struct *get_creator(struct host *host)
+{
+	struct task_struct *creator;
+
+	rcu_read_lock();
+	creator = live_thread_of(host->creator.process);
+	if (creator)
+		get_task_struct(creator);
+	rcu_read_unlock();
+	return creator;
+}
+
 static bool is_freezing(struct task_struct *task)
 {
-	return test_bit(CGRP_FREEZE, &task_dfl_cgroup(task)->flags);
+	bool freezing;
+
+	rcu_read_lock();
+	freezing = test_bit(CGRP_FREEZE, &task_dfl_cgroup(task)->flags);
+	rcu_read_unlock();
+	return freezing;
 }
 
 static bool shares_cgroups(struct task_struct *task)
@@ -53,20 +107,24 @@ static bool shares_cgroups(struct task_struct *task)
 	return rcu_access_pointer(task->cgroups) == rcu_access_pointer(current->cgroups);
 }
 
-/* Puts @task's reference. */
-static int move_beside(struct task_struct *task, struct host *host)
+/* May a pool have @nr_kthreads? They take at most half of what its program leaves of pids.max. */
+bool cgroup_has_room(struct host *host, int nr_kthreads)
 {
-	int err = cgroup_attach_task_all(task, current);
+	struct task_struct *creator = get_creator(host);
+	s64 room;
 
-	put_task_struct(task);
-	kthread_take_place(host);
-	return err;
+	if (!creator)
+		return true;
+
+	room = pids_room(creator);
+	put_task_struct(creator);
+	return room >= 2 * nr_kthreads - 1 - atomic_read(&host->placement.nr_joined);
 }
 
 /* Fails, so that the helper exits there instead of running a program. */
 static int pass_through(struct subprocess_info *helper, struct cred *cred)
 {
-	return cgroup_attach_task_all(helper->data, current) ?: -ECANCELED;
+	return move_beside(helper->data, false) ?: -ECANCELED;
 }
 
 /*
@@ -76,83 +134,132 @@ static int pass_through(struct subprocess_info *helper, struct cred *cred)
  */
 static void make_freezer_recount(struct host *host)
 {
-	struct subprocess_info *helper;
-	struct task_struct *creator;
+	struct task_struct *creator = get_creator(host);
+	struct subprocess_info *helper = NULL;
 
-	rcu_read_lock();
-	creator = live_thread_of(host->creator.process);
-	creator = creator && is_freezing(creator) ? get_task_struct(creator) : NULL;
-	rcu_read_unlock();
 	if (!creator)
 		return;
 
-	helper = call_usermodehelper_setup("/", NULL, NULL, GFP_KERNEL | __GFP_NOFAIL, pass_through,
-					   NULL, creator);
+	if (is_freezing(creator))
+		helper = call_usermodehelper_setup("/", NULL, NULL, GFP_KERNEL | __GFP_NOFAIL,
+						   pass_through, NULL, creator);
 	if (helper)
 		call_usermodehelper_exec(helper, UMH_WAIT_EXEC);
 	put_task_struct(creator);
 }
 
-/* Also before a kthread exits, since the freezer would not recount after that either. */
-int cgroup_go_home(struct host *host)
+/* A worker has an idle timeout exactly while it is in the creator's cgroups. */
+static void note_move(struct pool_kthread *thread, bool joined)
 {
+	struct placement *placement = &thread->host->placement;
+	struct frame *frame = current_frame();
+
+	atomic_add(joined - !!thread->joined_at, &placement->nr_joined);
+	thread->joined_at = joined ? clock_now() : 0;
+	if (frame)
+		frame->worker->idle_timeout = joined ? IDLE_TIMEOUT_NS : 0;
+	placement_keep_cpus(placement);
+}
+
+/* Also before a kthread exits, since the freezer would not recount after that either. */
+void cgroup_leave(void)
+{
+	struct pool_kthread *thread = this_kthread();
 	struct task_struct *home;
 	int err;
 
-	rcu_read_lock();
-	home = rcu_dereference(current->real_parent);
-	home = host->creator.process && !shares_cgroups(home) ? get_task_struct(home) : NULL;
-	rcu_read_unlock();
-	if (!home)
-		return 0;
+	if (!thread->joined_at)
+		return;
 
-	err = move_beside(home, host);
+	rcu_read_lock();
+	home = get_task_struct(rcu_dereference(current->real_parent));
+	rcu_read_unlock();
+	err = move_beside(home, false);
+	put_task_struct(home);
+	if (err)
+		return;
+
+	note_move(thread, false);
+	make_freezer_recount(thread->host);
+}
+
+static int move_in(struct pool_kthread *thread, struct task_struct *creator)
+{
+	int err = move_beside(creator, true);
+
 	if (!err)
-		make_freezer_recount(host);
+		note_move(thread, true);
+	else if (err == -EAGAIN)
+		atomic64_set(&thread->host->placement.crowded_at, clock_now());
 	return err;
 }
 
-/* A worker has idle timeout exactly while it is in the creator's cgroups. */
-void cgroup_leave(struct host *host, struct worker *worker)
+static bool has_had_its_turn(struct pool_kthread *thread)
 {
-	if (worker->idle_timeout && !cgroup_go_home(host))
-		worker->idle_timeout = 0;
+	return thread->joined_at &&
+	       atomic64_read(&thread->host->placement.crowded_at) > thread->joined_at + TURN_NS;
 }
 
-/* Returns 0 when in place, -EAGAIN during a freeze, or why the job must not run. */
-static int try_join(struct host *host, struct worker *worker)
+/* Returns 0 when in place, -EAGAIN if it has to wait outside, or why the job must not run. */
+static int try_join(struct pool_kthread *thread)
 {
 	struct task_struct *creator;
 	int err = 0;
 
 	rcu_read_lock();
-	creator = live_thread_of(host->creator.process);
+	creator = live_thread_of(thread->host->creator.process);
 	if (!creator)
 		err = -ECANCELED;
-	else if (is_freezing(creator))
+	else if (is_freezing(creator) || has_had_its_turn(thread))
 		err = -EAGAIN;
 	creator = err || shares_cgroups(creator) ? NULL : get_task_struct(creator);
 	rcu_read_unlock();
 	if (!creator)
 		return err;
 
-	worker->idle_timeout = IDLE_TIMEOUT_NS;
-	return move_beside(creator, host);
+	err = move_in(thread, creator);
+	put_task_struct(creator);
+	return err;
 }
 
-/* Cheap if there is nothing to do. A module's pool joins no one. */
-int cgroup_join(struct host *host, struct worker *worker)
+/*
+ * Returns 0 once the kthread is in the creator's cgroups and they allow it to work, which
+ * is cheap if that is so already. A module's pool joins no one.
+ */
+int cgroup_join(void)
 {
-	int err;
+	struct pool_kthread *thread = this_kthread();
+	int err = 0;
 
-	if (!host->creator.process)
-		return 0;
+	while (thread->host->creator.process && !err) {
+		s64 delay = IDLE_TIMEOUT_NS;
 
-	while ((err = try_join(host, worker)) == -EAGAIN) {
-		cgroup_leave(host, worker);
-		err = kpool_sleep(IDLE_TIMEOUT_NS);
-		if (err)
+		err = try_join(thread);
+		if (err == -EAGAIN)
+			cgroup_leave();
+		else if (err || !thread->joined_at)
 			break;
+		else
+			delay = min(delay, throttle_delay(&thread->credit));
+		if (!delay)
+			break;
+		err = kpool_sleep(delay);
 	}
 	return err;
+}
+
+/* As kpool_sleep(), but a long sleep is spent outside. */
+int cgroup_sleep(s64 ns)
+{
+	s64 deadline = deadline_after(ns);
+	int err;
+
+	if (!this_kthread()->joined_at || ns <= IDLE_TIMEOUT_NS)
+		return kpool_sleep(ns);
+
+	err = kpool_sleep(IDLE_TIMEOUT_NS);
+	if (err)
+		return err;
+	cgroup_leave();
+	return kpool_sleep(time_until(deadline)) ?: cgroup_join();
 }

@@ -119,8 +119,7 @@ static int init(struct host *host, const struct pool_plan *plan, const struct cr
 	host->creator = *creator;
 	listing_init(&host->listing, &host->creator, free_host);
 	target_init(&host->listing.target, &host->local.exec);
-	host->nice = config->nice == KPOOL_INHERIT_NICE ? 0 : config->nice;
-	cpumask_copy(&host->cpus, config->cpus ?: cpu_possible_mask);
+	placement_init(&host->placement, config, creator->process);
 
 	hrtimer_setup(&host->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	INIT_WORK(&host->service, serve);

@@ -3,11 +3,11 @@
 #ifndef KPOOL_HOST_H
 #define KPOOL_HOST_H
 
-#include <linux/cpumask.h>
 #include <linux/refcount.h>
 #include <linux/workqueue.h>
 
 #include "executor/api/api.h"
+#include "kthread.h"
 #include "publish/listing.h"
 
 /*
@@ -20,8 +20,7 @@ struct host {
 	struct local_pool local;
 	struct listing listing;
 	struct creator creator; /* I */
-	int nice; /* I: of kthreads */
-	struct cpumask cpus; /* I: likewise */
+	struct placement placement; /* of its kthreads */
 
 	struct hrtimer timer;
 	struct work_struct service;
@@ -31,7 +30,7 @@ struct host {
 	bool pins_module; /* I */
 	bool released; /* by its creator; set once */
 	bool retired; /* the service has dropped the creator's use */
-	refcount_t users; /* the creator, and each kthread until it is joined */
+	refcount_t users; /* the creator, and each kthread until it is reaped */
 	struct work_struct teardown;
 };
 
@@ -53,11 +52,5 @@ struct host *host_create(const struct pool_plan *plan, const struct creator *cre
 			 struct kpool_error *why);
 void host_let_go(struct host *host);
 void host_drop_user(struct host *host);
-
-/* cgroup.c */
-void kthread_take_place(struct host *host);
-int cgroup_join(struct host *host, struct worker *worker);
-void cgroup_leave(struct host *host, struct worker *worker);
-int cgroup_go_home(struct host *host);
 
 #endif

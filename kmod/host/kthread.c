@@ -5,43 +5,57 @@
 
 #include "host.h"
 
-struct pool_kthread {
-	struct thread_body body;
-	struct host *host;
-	struct spawn *spawn;
-	struct task_struct *task;
-	struct work_struct join;
-};
-
-/* A thread that has said goodbye is still in the module's text until it is joined. */
-static void join(struct work_struct *work)
+static void count_out(struct host *host)
 {
-	struct pool_kthread *thread = container_of(work, struct pool_kthread, join);
+	atomic_dec(&host->placement.nr_kthreads);
+	quota_uncharge(host->creator.quota, QUOTA_WORKERS);
+}
+
+static int count_in(struct host *host)
+{
+	int err = quota_charge(host->creator.quota, QUOTA_WORKERS);
+
+	if (err)
+		return err;
+	if (cgroup_has_room(host, atomic_inc_return(&host->placement.nr_kthreads)))
+		return 0;
+
+	count_out(host);
+	return -EAGAIN;
+}
+
+/* A thread that has said goodbye is still in the module's text until it is reaped. */
+static void reap(struct work_struct *work)
+{
+	struct pool_kthread *thread = container_of(work, struct pool_kthread, reap);
 
 	kthread_stop(thread->task);
 	put_task_struct(thread->task);
-	quota_uncharge(thread->host->creator.quota, QUOTA_WORKERS);
+	count_out(thread->host);
 	host_drop_user(thread->host);
 	kfree(thread);
 }
 
-/* A change to any cpuset may have reset the kthread's CPUs since its last task. */
+/* A kthread becomes freezable only here, because until now its starter was waiting for it. */
 static void prepare_work(struct thread_body *body)
 {
-	kthread_take_place(container_of(body, struct pool_kthread, body)->host);
+	struct pool_kthread *thread = container_of(body, struct pool_kthread, body);
+	struct placement *placement = &thread->host->placement;
+
+	if (placement->freezable && (current->flags & PF_NOFREEZE))
+		set_freezable();
+	try_to_freeze();
+	placement_keep_cpus(placement);
 }
 
 static void run(struct thread_body *body)
 {
 	struct pool_kthread *thread = container_of(body, struct pool_kthread, body);
 
-	kthread_take_place(thread->host);
-	/* A module's task may hold locks across a sleep; an operation may not. */
-	if (thread->host->creator.process)
-		set_freezable();
+	placement_adopt(&thread->host->placement);
 	pool_work(thread->spawn);
-	cgroup_go_home(thread->host);
-	queue_work(kpool_wq, &thread->join);
+	cgroup_leave();
+	queue_work(kpool_wq, &thread->reap);
 }
 
 int host_start_thread(struct kpool *pool, struct spawn *spawn)
@@ -51,7 +65,7 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	struct task_struct *task;
 	int err;
 
-	err = quota_charge(host->creator.quota, QUOTA_WORKERS);
+	err = count_in(host);
 	if (err)
 		return err;
 
@@ -59,7 +73,7 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	task = thread ? thread_create(&thread->body, pool->name) : ERR_PTR(-ENOMEM);
 	if (IS_ERR(task)) {
 		kfree(thread);
-		quota_uncharge(host->creator.quota, QUOTA_WORKERS);
+		count_out(host);
 		return (int)PTR_ERR(task);
 	}
 
@@ -68,7 +82,7 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	thread->host = host;
 	thread->spawn = spawn;
 	thread->task = get_task_struct(task);
-	INIT_WORK(&thread->join, join);
+	INIT_WORK(&thread->reap, reap);
 	refcount_inc(&host->users);
 	wake_up_process(task);
 	return 0;
@@ -77,5 +91,5 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 void host_worker_idle(struct kpool *pool, struct worker *worker)
 {
 	thread_clear_interrupt();
-	cgroup_leave(host_of(pool), worker);
+	cgroup_leave();
 }

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Hashing a file's pages where they lie: splice lends them, so nothing is copied. */
+/* Hashing a range of a file. */
 #include <crypto/hash.h>
 #include <linux/fs.h>
-#include <linux/fsnotify.h>
-#include <linux/highmem.h>
 #include <linux/nospec.h>
-#include <linux/pipe_fs_i.h>
-#include <linux/sizes.h>
-#include <linux/splice.h>
 
 #include "ops.h"
-
-#define CHUNK SZ_1M
 
 static const char *const algorithm_names[] = {
 	[KPOOL_SHA256] = "sha256",
@@ -21,90 +14,87 @@ static const char *const algorithm_names[] = {
 /* Made on first use, by when the accelerated drivers have had time to load. */
 static struct crypto_shash *algorithms[ARRAY_SIZE(algorithm_names)];
 
-static int load_algorithm(const struct kpool_op *op)
+/* May wait for modprobe, which is why a submit does not call it. */
+static struct crypto_shash *load_algorithm(u32 which)
 {
-	struct crypto_shash *algorithm;
-	u32 which = array_index_nospec(op->arg, ARRAY_SIZE(algorithms));
+	struct crypto_shash *algorithm, *earlier;
 
+	which = array_index_nospec(which, ARRAY_SIZE(algorithms));
 	/* Pairs with the cmpxchg() below. */
-	if (smp_load_acquire(&algorithms[which]))
-		return 0;
+	algorithm = smp_load_acquire(&algorithms[which]);
+	if (algorithm)
+		return algorithm;
 
 	algorithm = crypto_alloc_shash(algorithm_names[which], 0, 0);
 	if (IS_ERR(algorithm))
-		return (int)PTR_ERR(algorithm);
-	if (cmpxchg(&algorithms[which], NULL, algorithm))
+		return algorithm == ERR_PTR(-ENOENT) ? ERR_PTR(-ENOPKG) : algorithm;
+	earlier = cmpxchg(&algorithms[which], NULL, algorithm);
+	if (earlier)
 		crypto_free_shash(algorithm);
-	return 0;
+	return earlier ?: algorithm;
 }
 
-/* A page at a time: that is what can be mapped, and SIMD code holds off preemption. */
-static int hash_buffer(struct pipe_inode_info *pipe, struct pipe_buffer *buffer,
-		       struct splice_desc *splice)
-{
-	unsigned int offset = offset_in_page(buffer->offset);
-	unsigned int length = min_t(size_t, splice->len, PAGE_SIZE - offset);
-	u8 *data = kmap_local_page(buffer->page + (buffer->offset >> PAGE_SHIFT));
-	int err = crypto_shash_update(splice->u.data, data + offset, length);
+struct hasher {
+	struct page_reader reader;
+	struct shash_desc *hash;
+	u64 offset, left; /* the range that has yet to be hashed */
+	size_t skip; /* bytes that the reader will see before it */
+};
 
-	kunmap_local(data);
-	return err ?: (int)length;
+static ssize_t hash_page(struct page_reader *reader, void *data, size_t size)
+{
+	struct hasher *hasher = container_of(reader, struct hasher, reader);
+	size_t skip = min(hasher->skip, size);
+	size_t wanted = min_t(u64, hasher->left, size - skip);
+	int err = crypto_shash_update(hasher->hash, data + skip, wanted);
+
+	if (err)
+		return err;
+	hasher->skip -= skip;
+	hasher->offset += wanted;
+	hasher->left -= wanted;
+	return (ssize_t)size;
 }
 
-static int hash_pipe(struct pipe_inode_info *pipe, struct splice_desc *outer)
+static int hash_range(struct kpool_op_call *call, struct shash_desc *hash)
 {
-	struct splice_desc inner = { .total_len = outer->total_len, .u.data = outer->u.data };
+	struct hasher hasher = { { hash_page }, hash, call->op.offset, call->op.length };
+	bool direct = call->file->f_flags & O_DIRECT;
+	ssize_t ret = 0;
 
-	return (int)__splice_from_pipe(pipe, &inner, hash_buffer);
-}
+	while (hasher.left && !ret) {
+		struct window window = window_over(hasher.offset, hasher.left, OP_CHUNK, direct);
 
-/* Returns the bytes hashed, which is 0 at the end of the file. */
-static ssize_t hash_chunk(struct shash_desc *hash, struct file *file, loff_t pos, size_t length)
-{
-	struct splice_desc splice = { .len = length,
-				      .total_len = length,
-				      .pos = pos,
-				      .u.data = hash };
-	ssize_t ret;
-
-	/* Not every kernel's splice asks the security modules and fanotify itself. */
-	ret = rw_verify_area(READ, file, &pos, length);
-	if (!ret)
-		ret = splice_direct_to_actor(file, &splice, hash_pipe);
-	if (ret > 0)
-		fsnotify_access(file);
-	return ret;
+		hasher.skip = window.skip;
+		ret = lend_pages(call->file, (loff_t)window.start, window.size, &hasher.reader);
+		if (ret <= (ssize_t)window.skip)
+			break;
+		ret = hasher.left ? kpool_op_yield(call) : 0;
+	}
+	return (int)min_t(ssize_t, ret, 0);
 }
 
 static int digest_run(struct kpool_op_call *call)
 {
-	struct crypto_shash *algorithm = algorithms[call->op.arg];
-	u64 left = min_t(u64, call->op.length, LLONG_MAX - call->op.offset);
-	loff_t pos = (loff_t)call->op.offset;
+	struct crypto_shash *algorithm = load_algorithm(call->op.arg);
 	SHASH_DESC_ON_STACK(hash, algorithm);
-	ssize_t ret;
+	int err;
+
+	if (IS_ERR(algorithm))
+		return (int)PTR_ERR(algorithm);
 
 	hash->tfm = algorithm;
-	ret = crypto_shash_init(hash);
-	while (left && ret >= 0) {
-		ret = kpool_op_yield(call) ?:
-			      hash_chunk(hash, call->file, pos, min_t(u64, left, CHUNK));
-		if (ret <= 0)
-			break;
-		pos += ret;
-		left -= ret;
-	}
-	if (ret >= 0)
-		ret = crypto_shash_final(hash, call->output);
-	if (!ret)
+	err = crypto_shash_init(hash) ?: hash_range(call, hash);
+	if (!err)
+		err = crypto_shash_final(hash, call->output);
+	if (!err)
 		call->output_size = crypto_shash_digestsize(algorithm);
-	return (int)ret;
+	return err;
 }
 
 const struct kpool_operation digest_operation = {
 	.opcode = KPOOL_OP_DIGEST,
 	.files = KPOOL_READS_FD,
-	.check = load_algorithm,
 	.run = digest_run,
 };
 

@@ -9,7 +9,8 @@
 static const struct kpool_operation *const built_in[] = {
 	[KPOOL_OP_NOP] = &nop_operation,       [KPOOL_OP_SLEEP] = &sleep_operation,
 	[KPOOL_OP_DIGEST] = &digest_operation, [KPOOL_OP_COPY] = &copy_operation,
-	[KPOOL_OP_FSYNC] = &fsync_operation,
+	[KPOOL_OP_FSYNC] = &fsync_operation,   [KPOOL_OP_READ] = &read_operation,
+	[KPOOL_OP_WRITE] = &write_operation,
 };
 
 static DEFINE_XARRAY(registered);
@@ -37,7 +38,8 @@ void operation_put(const struct kpool_operation *operation)
 int kpool_register_operation(const struct kpool_operation *operation)
 {
 	if (operation->opcode < KPOOL_OP_FIRST_CUSTOM || !operation->run ||
-	    (operation->files & ~(KPOOL_USES_FD | KPOOL_READS_FD | KPOOL_WRITES_FD_OUT)))
+	    (operation->files &
+	     ~(KPOOL_USES_FD | KPOOL_READS_FD | KPOOL_WRITES_FD | KPOOL_WRITES_FD_OUT)))
 		return -EINVAL;
 	return xa_insert(&registered, operation->opcode, (void *)operation, GFP_KERNEL);
 }

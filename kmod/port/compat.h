@@ -75,6 +75,13 @@ static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
 #define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, 0, issue_flags)
 #endif
 
+/* 6.18 throttles a task only on its way back to user space, where a kthread never goes. */
+#ifdef HAVE_THROTTLE_WORK
+#define SCHEDULER_THROTTLES_KTHREADS false
+#else
+#define SCHEDULER_THROTTLES_KTHREADS true
+#endif
+
 /* 6.19. Defines @name, for io_uring_cmd_do_in_task_lazy(), as handler(cmd, issue_flags). */
 #ifdef IO_URING_CMD_TASK_WORK_ISSUE_FLAGS
 #define DEFINE_URING_TASK_WORK(name, handler)                                               \

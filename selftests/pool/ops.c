@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <kpool-ops.h>
 #include <openssl/evp.h>
+#include <sys/resource.h>
 
 #include "suite.h"
 
@@ -177,6 +178,75 @@ TEST_F(ops, a_copy_that_fails_gives_the_error_and_the_bytes_so_far)
 	close(out);
 }
 
+TEST_F(ops, a_read_fills_its_buffer_and_stops_at_the_end_of_the_file)
+{
+	struct kpool *pool = pool_of(variant->workers);
+	int fd = file_of(SIZE);
+	uint64_t count;
+
+	memset(seen, UNTOUCHED, SIZE);
+	ASSERT_EQ(0, RUN(pool, read, fd, 7, SIZE - 1, seen + 1, &count));
+	EXPECT_EQ(SIZE - 7, count);
+	EXPECT_EQ(0, memcmp(seen + 1, content + 7, SIZE - 7));
+	EXPECT_EQ(UNTOUCHED, seen[0]);
+	EXPECT_EQ(UNTOUCHED, seen[SIZE - 6]);
+
+	ASSERT_EQ(0, RUN(pool, read, fd, 0, 5, seen, NULL));
+	EXPECT_EQ(0, memcmp(seen, content, 5));
+	ASSERT_EQ(0, RUN(pool, read, fd, SIZE, 5, seen, &count));
+	EXPECT_EQ(0, count);
+	EXPECT_EQ(-EFAULT, RUN(pool, read, fd, 0, 5, (void *)"constant", &count));
+	EXPECT_EQ(0, lseek(fd, 0, SEEK_CUR));
+	close(fd);
+}
+
+TEST_F(ops, a_write_puts_its_buffer_at_its_offset)
+{
+	struct kpool *pool = pool_of(variant->workers);
+	int fd = file_of(SIZE);
+	uint64_t count;
+
+	ASSERT_EQ(0, RUN(pool, write, fd, 9, SIZE - 1, content + 1, &count));
+	EXPECT_EQ(SIZE - 1, count);
+	ASSERT_EQ(0, RUN(pool, write, fd, 6, 3, "abc", NULL));
+	EXPECT_EQ(0, lseek(fd, 0, SEEK_CUR));
+	EXPECT_EQ(SIZE + 8, lseek(fd, 0, SEEK_END));
+	ASSERT_EQ(SIZE, pread(fd, seen, SIZE, 5));
+	EXPECT_EQ(content[5], seen[0]);
+	EXPECT_EQ(0, memcmp(seen + 1, "abc", 3));
+	EXPECT_EQ(0, memcmp(seen + 4, content + 1, SIZE - 4));
+	close(fd);
+}
+
+/* Under CALLER_RUNS the fallback runs here, where a SIGXFSZ would end the process. */
+TEST_F(ops, writing_stops_at_the_file_size_limit_without_a_signal)
+{
+	struct kpool *pool = pool_of(variant->workers), *full = make_pool(1, 1, 0);
+	int in = file_of(3000), out = file_of(0), results[4];
+	struct rlimit before, limit;
+	uint64_t counts[4];
+
+	ASSERT_EQ(0, kpool_set_reject(full, KPOOL_REJECT_CALLER_RUNS));
+	occupy(full, 1);
+	ASSERT_EQ(0, getrlimit(RLIMIT_FSIZE, &before));
+	limit = (struct rlimit){ 1000, before.rlim_max };
+	/* Lifted before any check: the test's own output may go to a file. */
+	ASSERT_EQ(0, setrlimit(RLIMIT_FSIZE, &limit));
+	for (int i = 0; i < 4; i += 2) {
+		results[i] = RUN(i ? full : pool, write, out, 0, 3000, content, &counts[i]);
+		results[i + 1] = RUN(i ? full : pool, copy, in, 0, out, 0, 3000, &counts[i + 1]);
+	}
+	ASSERT_EQ(0, setrlimit(RLIMIT_FSIZE, &before));
+
+	for (int i = 0; i < 4; i++) {
+		EXPECT_EQ(-EFBIG, results[i]);
+		EXPECT_EQ(1000, counts[i]);
+	}
+	EXPECT_EQ(1000, lseek(out, 0, SEEK_END));
+	close(in);
+	close(out);
+}
+
 TEST_F(ops, fsync_takes_a_file_in_any_mode)
 {
 	struct kpool *pool = pool_of(variant->workers);
@@ -199,7 +269,12 @@ TEST_F(ops, a_closed_descriptor_or_the_wrong_mode_is_refused)
 		EXPECT_EQ(-EBADF, RUN(pool, copy, closed[i], 0, fd, 0, 1, NULL));
 		EXPECT_EQ(-EBADF, RUN(pool, copy, fd, 0, closed[i], 0, 1, NULL));
 		EXPECT_EQ(-EBADF, RUN(pool, fsync, closed[i], 0));
+		EXPECT_EQ(-EBADF, RUN(pool, read, closed[i], 0, 1, seen, NULL));
+		EXPECT_EQ(-EBADF, RUN(pool, write, closed[i], 0, 1, seen, NULL));
 	}
+	EXPECT_EQ(-EBADF, RUN(pool, read, append, 0, 1, seen, NULL));
+	EXPECT_EQ(-EBADF, RUN(pool, write, append, 0, 1, seen, NULL));
+	EXPECT_EQ(-EBADF, RUN(pool, write, read_only, 0, 1, seen, NULL));
 	EXPECT_EQ(-EBADF, RUN(pool, digest, append, 0, 1, KPOOL_SHA256, seen));
 	EXPECT_EQ(-EBADF, RUN(pool, copy, append, 0, fd, 50, 1, NULL));
 	EXPECT_EQ(-EBADF, RUN(pool, copy, fd, 0, append, 50, 1, NULL));
@@ -223,7 +298,9 @@ TEST_F(ops, anything_but_a_regular_file_is_refused)
 		EXPECT_EQ(-EOPNOTSUPP, RUN(pool, digest, special[i], 0, 1, KPOOL_SHA256, seen));
 		EXPECT_EQ(-EOPNOTSUPP, RUN(pool, copy, special[i], 0, fd, 0, 1, NULL));
 		EXPECT_EQ(-EOPNOTSUPP, RUN(pool, fsync, special[i], 0));
+		EXPECT_EQ(-EOPNOTSUPP, RUN(pool, read, special[i], 0, 1, seen, NULL));
 	}
+	EXPECT_EQ(-EOPNOTSUPP, RUN(pool, write, special[3], 0, 1, seen, NULL));
 	EXPECT_EQ(-EOPNOTSUPP, RUN(pool, copy, fd, 0, special[3], 0, 1, NULL));
 	EXPECT_EQ(0, stats(pool).accepted);
 	for (int i = 0; i < 4; i++)
@@ -242,6 +319,8 @@ TEST_F(ops, a_bad_argument_or_an_unknown_opcode_is_refused)
 	EXPECT_EQ(-EINVAL, RUN(pool, digest, fd, 1ULL << 63, 1, KPOOL_SHA256, seen));
 	EXPECT_EQ(-EINVAL, RUN(pool, copy, fd, 0, fd, 1ULL << 63, 1, NULL));
 	EXPECT_EQ(-EINVAL, RUN(pool, fsync, fd, KPOOL_FSYNC_DATA << 1));
+	EXPECT_EQ(-EINVAL, RUN(pool, read, fd, 1ULL << 63, 1, seen, NULL));
+	EXPECT_EQ(-EINVAL, RUN(pool, write, fd, INT64_MAX, 1, seen, NULL));
 	EXPECT_EQ(-EBADRQC, RUN(pool, custom, &unknown, NULL));
 	EXPECT_EQ(0, stats(pool).accepted);
 	close(fd);

@@ -4,13 +4,16 @@
  *
  * Each call fills in a task's operation and its run, the fallback that does the
  * same on a thread of the program. Its done, label, priority and timeouts stay.
- * Descriptors and output buffers must stay valid until the task ends.
+ * Descriptors and buffers must stay valid until the task ends. A periodic task
+ * does its whole operation, and writes its output, in each run.
  *
  * A submit refuses a closed descriptor or one of the wrong mode with -EBADF,
  * anything but a regular file with -EOPNOTSUPP, and a bad argument with -EINVAL.
- * Kthreads also refuse, with -EOPNOTSUPP, files on FUSE and, for users other
- * than root, on anything but local disk filesystems and tmpfs.
+ * Kthreads also refuse, with -EOPNOTSUPP, files on FUSE. Network files are for
+ * root alone, and files in /proc and /sys for root outside a container.
+ *
  * An operation's result is 0, -EINTR if it was interrupted, or the I/O error.
+ * Writing stops at RLIMIT_FSIZE with -EFBIG, and raises no SIGXFSZ.
  */
 #ifndef KPOOL_OPS_H
 #define KPOOL_OPS_H
@@ -39,9 +42,36 @@ void kpool_prep_nop(struct kpool_task *task);
 void kpool_prep_sleep(struct kpool_task *task, int64_t ns);
 
 /**
- * kpool_prep_digest() - Hash a range of a file.
+ * kpool_prep_read() - Read from a file at an offset, as pread(2) does.
  * @task: The task to fill in.
  * @fd: Open for reading. Its position does not move.
+ * @offset: Where to read.
+ * @length: The bytes. Only the end of the file, an error or an interrupt makes it fewer.
+ * @buffer: Receives them. With O_DIRECT it, @offset and @length must be aligned.
+ * @count: Optional. Receives the bytes read, also when the read fails midway.
+ */
+void kpool_prep_read(struct kpool_task *task, int fd, uint64_t offset, size_t length, void *buffer,
+		     uint64_t *count);
+
+/**
+ * kpool_prep_write() - Write to a file at an offset, as pwrite(2) does.
+ * @task: The task to fill in.
+ * @fd: Open for writing, without O_APPEND. Its position does not move.
+ * @offset: Where to write.
+ * @length: The bytes. Only an error or an interrupt makes it fewer.
+ * @buffer: Holds them when the task runs. With O_DIRECT it, @offset and @length
+ *	must be aligned.
+ * @count: Optional. Receives the bytes written, also when the write fails midway.
+ *
+ * Each MiB is a write of its own, so another's can fall between two of them.
+ */
+void kpool_prep_write(struct kpool_task *task, int fd, uint64_t offset, size_t length,
+		      const void *buffer, uint64_t *count);
+
+/**
+ * kpool_prep_digest() - Hash a range of a file.
+ * @task: The task to fill in.
+ * @fd: Open for reading. Its position does not move. O_DIRECT needs no aligned range.
  * @offset: Where the range starts, or KPOOL_STREAM.
  * @length: Its bytes, or KPOOL_TO_END. The end of the file ends it too.
  * @algorithm: KPOOL_SHA256 or KPOOL_SHA512.

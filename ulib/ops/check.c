@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Refuses at submit the descriptors that the module would refuse. */
+/* Refuses what the module would refuse, in the same way. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "ops.h"
@@ -36,4 +37,12 @@ int check_regular_file(int fd, enum access access)
 	if (fstat(fd, &st))
 		return -errno;
 	return S_ISREG(st.st_mode) ? 0 : -EOPNOTSUPP;
+}
+
+/* The kernel would refuse a write there too, but with a SIGXFSZ that a kthread never raises. */
+int check_size_limit(uint64_t offset)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_FSIZE, &limit) && offset >= limit.rlim_cur ? -EFBIG : 0;
 }

@@ -6,9 +6,6 @@
 
 #include "ops.h"
 
-/* Copied between two looks at the interrupt. */
-#define CHUNK_SIZE (1024 * 1024)
-
 static int copy_check(const struct kpool_op *op)
 {
 	int err;
@@ -30,39 +27,17 @@ static int64_t measure(const struct kpool_op *op)
 	return copy_length(op, in.st_size, in.st_dev == out.st_dev && in.st_ino == out.st_ino);
 }
 
-static int copy_range(const struct kpool_op *op, uint64_t *copied)
+static ssize_t copy_chunk(const struct kpool_op *op, uint64_t done, size_t size)
 {
-	off_t from = op->offset, to = op->offset_out;
-	int64_t left = measure(op);
+	off_t from = op->offset + done, to = op->offset_out + done;
 
-	if (left < 0)
-		return left;
-
-	while (left) {
-		ssize_t n;
-
-		if (kpool_interrupted())
-			return -EINTR;
-		n = copy_file_range(op->fd, &from, op->fd_out, &to, min_t(u64, left, CHUNK_SIZE),
-				    0);
-		if (n < 0 && errno == EINTR)
-			continue;
-		if (n <= 0)
-			return n ? -errno : 0;
-		*copied += n;
-		left -= n;
-	}
-	return 0;
+	return check_size_limit(to) ?:
+		       or_errno(copy_file_range(op->fd, &from, op->fd_out, &to, size, 0));
 }
 
 static int copy_fallback(struct kpool_task *task)
 {
-	uint64_t unwanted, *copied = output_of(&task->priv.op);
-
-	if (!copied)
-		copied = &unwanted;
-	*copied = 0;
-	return copy_range(&task->priv.op, copied);
+	return move_in_chunks(&task->priv.op, measure(&task->priv.op), copy_chunk);
 }
 
 void kpool_prep_copy(struct kpool_task *task, int fd, uint64_t offset, int fd_out,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The fallback of KPOOL_OP_DIGEST. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include "ops.h"
 
 /* Stays in the CPU's cache between the read and the hash, and below malloc's mmap threshold. */
-#define CHUNK_SIZE (64 * 1024)
+#define CHUNK_SIZE DIRECT_BLOCK
 /* How long a silent stream can hide an interrupt from a pool that has no interrupt signal. */
 #define STREAM_POLL_MS 50
 
@@ -44,14 +45,7 @@ static int digest_check(const struct kpool_op *op)
 	return (is_stream ? check_descriptor : check_regular_file)(op->fd, ACCESS_READ);
 }
 
-/* These two return a count, 0 at the end, -EINTR to be called again, or another error. */
-static ssize_t read_file(int fd, void *buffer, size_t size, uint64_t offset)
-{
-	ssize_t n = pread(fd, buffer, min_t(u64, size, INT64_MAX - offset), offset);
-
-	return n < 0 ? -errno : n;
-}
-
+/* Returns a count, 0 at the end, -EINTR to be called again, or another error. */
 static ssize_t read_stream(int fd, void *buffer, size_t size)
 {
 	struct pollfd input = { .fd = fd, .events = POLLIN };
@@ -67,25 +61,30 @@ static ssize_t read_stream(int fd, void *buffer, size_t size)
 }
 
 /* A short read is not the end: procfs and pipes give what they have. */
-static int absorb(const struct kpool_op *op, EVP_MD_CTX *context, void *buffer)
+static int absorb(const struct kpool_op *op, EVP_MD_CTX *context, char *buffer)
 {
+	bool is_stream = op->offset == KPOOL_STREAM;
+	bool direct = !is_stream && (fcntl(op->fd, F_GETFL) & O_DIRECT);
 	uint64_t done = 0;
 
 	while (done < op->length) {
-		size_t size = min_t(u64, op->length - done, CHUNK_SIZE);
+		struct window window = window_over(is_stream ? 0 : op->offset + done,
+						   op->length - done, CHUNK_SIZE, direct);
 		ssize_t n;
 
 		if (kpool_interrupted())
 			return -EINTR;
-		if (op->offset == KPOOL_STREAM)
-			n = read_stream(op->fd, buffer, size);
+		if (is_stream)
+			n = read_stream(op->fd, buffer, window.size);
 		else
-			n = read_file(op->fd, buffer, size, op->offset + done);
+			n = or_errno(pread(op->fd, buffer, window.size, window.start));
 		if (n == -EINTR)
 			continue;
-		if (n <= 0)
-			return n;
-		if (!EVP_DigestUpdate(context, buffer, n))
+		if (n <= (ssize_t)window.skip)
+			return n < 0 ? n : 0;
+
+		n = min_t(u64, n - window.skip, op->length - done);
+		if (!EVP_DigestUpdate(context, buffer + window.skip, n))
 			return -EIO;
 		done += n;
 	}
@@ -131,7 +130,7 @@ static int digest_fallback(struct kpool_task *task)
 		return -ENOPKG;
 
 	scratch.context = EVP_MD_CTX_new();
-	scratch.buffer = malloc(CHUNK_SIZE);
+	scratch.buffer = aligned_alloc(getpagesize(), CHUNK_SIZE);
 	pthread_cleanup_push(free_scratch, &scratch);
 	err = compute(op, &scratch);
 	pthread_cleanup_pop(true);

@@ -63,9 +63,9 @@ int kpool_execute_atomic(struct kpool *pool, struct kpool_task *task);
  * @op: What the program asked for. Untrusted, except where the check has looked.
  * @file: @op's fd, if the operation uses it.
  * @file_out: @op's fd_out, if the operation uses it.
- * @size_limit: The submitter's RLIMIT_FSIZE, which kthreads do not have.
+ * @size_limit: The submitter's RLIMIT_FSIZE, which the kthread has during the run.
  * @output_size: How much of @output goes to the program.
- * @output: Starts as zeros.
+ * @output: Zeros at the start of each run.
  */
 struct kpool_op_call {
 	struct kpool_op op;
@@ -79,13 +79,15 @@ struct kpool_op_call {
 #define KPOOL_USES_FD BIT(0)
 #define KPOOL_READS_FD BIT(1)
 #define KPOOL_WRITES_FD_OUT BIT(2)
+#define KPOOL_WRITES_FD BIT(3)
 
 /**
  * struct kpool_operation - Work that programs can ask kthreads to do.
  * @opcode: KPOOL_OP_FIRST_CUSTOM or above.
  * @owner: THIS_MODULE. It cannot be unloaded while a call is in flight.
  * @files: Which descriptors kpool resolves and vets at submit.
- * @check: Optional. Refuses bad arguments at submit.
+ * @check: Optional. Refuses bad arguments at submit. It may be holding up an
+ *	event loop, so it must not wait for anything.
  * @run: Runs with the submitter's credentials and in its cgroups. Anything long
  *	calls kpool_op_yield() between chunks and sleeps in kpool_op_sleep().
  */
@@ -112,7 +114,7 @@ int kpool_register_operation(const struct kpool_operation *operation);
 void kpool_unregister_operation(const struct kpool_operation *operation);
 
 /**
- * kpool_op_yield() - Pause between chunks for the scheduler and the freezers.
+ * kpool_op_yield() - Pause between chunks for the scheduler, the CPU quota and the freezers.
  * @call: The running call. No lock may be held.
  *
  * Return: 0, or -EINTR if the operation should give up.

@@ -12,6 +12,8 @@ enum kpool_opcode {
 	KPOOL_OP_DIGEST, /* of @length bytes of @fd from @offset; @arg: enum kpool_digest */
 	KPOOL_OP_COPY, /* from @fd to @fd_out; the output is a __u64, the bytes copied */
 	KPOOL_OP_FSYNC, /* of @fd; @arg: KPOOL_FSYNC_DATA or 0 */
+	KPOOL_OP_READ, /* from @fd into @buffer; the output is a __u64, the bytes read */
+	KPOOL_OP_WRITE, /* from @buffer to @fd; the output is a __u64, the bytes written */
 	KPOOL_OP_FIRST_CUSTOM = 256, /* this and above: registered by other modules */
 };
 
@@ -30,9 +32,12 @@ struct kpool_op {
 	__s32 fd;
 	__s32 fd_out;
 	__u64 offset;
-	__u64 offset_out;
+	union {
+		__u64 offset_out;
+		__u64 buffer; /* address of @length bytes */
+	};
 	__u64 length;
-	__u64 output; /* address that receives the output, or 0 */
+	__u64 output; /* address that receives the output after each run, or 0 */
 };
 
 #endif
