@@ -36,5 +36,6 @@ $(selftest-core): $(O)/%: $(O)/obj/%.o \
 		$(patsubst %.c,$(O)/obj/%.o, \
 			$(executor-sources) $(filter-out %/clock.c,$(wildcard ulib/port/*.c)))
 	$(link)
+$(O)/selftests/core/blocking: LIBS += -Wl,--wrap=thread_runnable
 
 include $(wildcard selftests/*/build.mk)

@@ -47,6 +47,10 @@
  */
 #define happens_before(key) ((void)(key))
 #define happens_after(key) ((void)(key))
+#define key_of_number(number) NULL
+#define race_detector_runs() false
+/* Hides from it a write to shared memory that the C library makes for us. */
+#define unobserved(call) (call)
 
 /* Those that the workers of such a pool could run on. */
 static inline unsigned int usable_cpus(const struct kpool_config *config)

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Growth on blocking, with workers whose state in procfs the test makes up. */
-#include <sys/mman.h>
-#include <unistd.h>
-
+/* Growth on blocking, with workers whose state the test makes up. */
 #include "stage.h"
 
 static struct kpool_task tasks[100];
 
+static struct port_thread threads[STAGE_WORKERS];
+static char states[STAGE_WORKERS];
+
+/* The linker sends the executor's calls here; see ../build.mk. */
+bool __wrap_thread_runnable(struct port_thread *thread, bool often)
+{
+	return thread == thread_self() || states[thread - threads] == 'R';
+}
+
 static void set_state(unsigned int worker, char state)
 {
-	static struct port_thread threads[STAGE_WORKERS];
-	struct port_thread *thread = &threads[worker];
-
-	thread->stat_fd = memfd_create("stat", 0);
-	dprintf(thread->stat_fd, "7 (a) R (b) %c 1 1", state);
-	stage.workers[worker].duty.thread = thread;
+	states[worker] = state;
+	stage.workers[worker].duty.thread = &threads[worker];
 }
 
 static void fill(unsigned int core, unsigned int max, unsigned int count)
@@ -23,7 +25,6 @@ static void fill(unsigned int core, unsigned int max, unsigned int count)
 
 	config.growth = KPOOL_GROW_ON_BLOCK;
 	set_stage(config);
-	thread_become_worker(0);
 	for (unsigned int i = 0; i < count; i++)
 		submit(&tasks[i]);
 }
@@ -34,7 +35,7 @@ static void let_all_block(void)
 	for (unsigned int i = 0; i < stage.nr_workers; i++) {
 		if (stage.workers[i].duty.kind == KPOOL_DUTY_NONE)
 			step(i, false);
-		set_state(i, i % 2 ? 'S' : 'D');
+		set_state(i, 'S');
 		pass(20 * MS);
 	}
 }

@@ -32,7 +32,6 @@ static void cut_timer_slack(bool cut)
 
 static void leave_worker(struct host **host)
 {
-	thread_cease_working();
 	host_thread_leave(*host);
 }
 
@@ -68,8 +67,7 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	bell = host->starter.listener;
 	if (bell) {
 		list_add_tail(&request.node, &host->starter.requests);
-		if (xchg(&bell->listening, 0))
-			wakeup.word = &bell->listening;
+		wakeup_prepare_bell(&wakeup, bell);
 	}
 	mutex_unlock(&host->lock);
 	wakeup_send(&wakeup);

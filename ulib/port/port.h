@@ -21,9 +21,9 @@
 #define PORT_NOTIFIES_UNDER_LOCKS false
 #define PORT_EXPORT(symbol) _Static_assert(1, #symbol " is exported by its declaration")
 
-#define mem_alloc(size) malloc(size)
-#define mem_zalloc(size, may_sleep) calloc(1, size)
-#define mem_free(memory) free(memory)
+#define mem_alloc(size) unobserved(malloc(size))
+#define mem_zalloc(size, may_sleep) unobserved(calloc(1, size))
+#define mem_free(memory) unobserved(free(memory))
 #define cond_resched() ((void)0)
 #define need_resched() false
 
@@ -89,7 +89,7 @@ int completion_wait(struct completion *completion, s64 deadline, bool interrupti
 
 /* One thread sleeps on a bell: it listens, checks its condition, and waits. */
 struct bell {
-	int listening;
+	int listening; /* 1, or KPOOL_BELL_ALARM once the module has woken the thread */
 };
 
 static inline void bell_listen(struct bell *bell)
@@ -115,7 +115,8 @@ struct port_thread {
 	/* On workers only: */
 	pid_t tid;
 	int signal; /* to send with an interrupt, or 0 */
-	int stat_fd; /* kept by thread_runnable(), else -1 */
+	clockid_t cpu_clock;
+	s64 asleep_at; /* its reading when thread_runnable() last said no; needs main_lock */
 };
 
 extern __thread struct port_thread port_self __attribute__((__tls_model__("initial-exec")));
@@ -146,10 +147,15 @@ struct wakeup {
 	struct port_thread *to_signal;
 };
 
+static inline void wakeup_prepare_bell(struct wakeup *wakeup, struct bell *bell)
+{
+	if (xchg(&bell->listening, 0))
+		wakeup->word = &bell->listening;
+}
+
 static inline void wakeup_prepare(struct wakeup *wakeup, struct port_thread *thread)
 {
-	if (xchg(&thread->bell.listening, 0))
-		wakeup->word = &thread->bell.listening;
+	wakeup_prepare_bell(wakeup, &thread->bell);
 }
 
 void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread);
@@ -203,6 +209,5 @@ static inline void thread_prepare_work(void)
 }
 bool thread_runnable(struct port_thread *thread, bool often);
 void thread_become_worker(int signal);
-void thread_cease_working(void);
 
 #endif

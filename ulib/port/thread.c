@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Sleeping, interrupting and watching a thread. */
-#include <fcntl.h>
+/* Sleeping, and interrupting a thread. */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -81,40 +80,5 @@ void thread_become_worker(int signal)
 {
 	port_self.tid = gettid();
 	port_self.signal = signal;
-	port_self.stat_fd = -1;
-}
-
-void thread_cease_working(void)
-{
-	if (port_self.stat_fd >= 0)
-		syscall(SYS_close, port_self.stat_fd);
-}
-
-/*
- * Without procfs, or a descriptor to spare, every thread counts as runnable. The
- * caller holds a lock, so it must not be cancelled here.
- */
-bool thread_runnable(struct port_thread *thread, bool often)
-{
-	int fd = thread->stat_fd, cancel_state;
-	const char *name_end;
-	char text[64];
-	ssize_t length;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (fd < 0) {
-		snprintf(text, sizeof(text), "/proc/self/task/%d/stat", thread->tid);
-		fd = open(text, O_RDONLY | O_CLOEXEC);
-	}
-	length = pread(fd, text, sizeof(text) - 1, 0);
-	if (often)
-		thread->stat_fd = fd;
-	else if (fd != thread->stat_fd)
-		close(fd);
-	pthread_setcancelstate(cancel_state, NULL);
-
-	/* "TID (NAME) STATE ...", where only the name can hold a parenthesis. */
-	text[max_t(ssize_t, length, 0)] = '\0';
-	name_end = strrchr(text, ')');
-	return !name_end || (name_end[2] != 'S' && name_end[2] != 'D');
+	pthread_getcpuclockid(pthread_self(), &port_self.cpu_clock);
 }

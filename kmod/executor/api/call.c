@@ -59,9 +59,12 @@ static void recycle(struct kpool_task *task)
 	struct frame *frame = current_frame();
 	struct shift *shift;
 
-	/* A rejected hook may have given it a priority or a timeout. */
+	/*
+	 * A rejected hook may have given it a priority or a timeout. And a race detector
+	 * would take its next use to come after this one.
+	 */
 	if (!frame || !frame->worker || (task->priv.flags & ~TASK_SILENT) != TASK_MUST_END ||
-	    pool_is_orphaned(frame->pool)) {
+	    pool_is_orphaned(frame->pool) || race_detector_runs()) {
 		mem_free(task);
 		return;
 	}

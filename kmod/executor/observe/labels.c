@@ -9,7 +9,7 @@ static struct kpool_label *label_new(const char *name, bool may_sleep)
 	struct kpool_label *label = mem_zalloc(sizeof(*label), may_sleep);
 
 	if (label)
-		memcpy(label->name, name, strnlen(name, sizeof(label->name) - 1));
+		unobserved(memcpy(label->name, name, strnlen(name, sizeof(label->name) - 1)));
 	return label;
 }
 

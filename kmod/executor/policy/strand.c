@@ -186,12 +186,14 @@ struct strand *strand_begin_run(struct executor *ex, const struct kpool_task *ta
 	if (strand) {
 		strand->queued = NULL;
 		strand->running = duty;
+		happens_after(key_of_number(strand->by_key.key));
 	}
 	return strand;
 }
 
 void strand_end_run(struct executor *ex, struct strand *strand)
 {
+	happens_before(key_of_number(strand->by_key.key));
 	pass_turn(ex, strand);
 	put(ex, strand);
 }
