@@ -193,4 +193,22 @@ TEST_F(signals, a_handler_that_the_program_has_installed_since_stays)
 	EXPECT_TRUE(handler_is(SIGUSR1, tick));
 }
 
+static int request_shutdown(void *pool)
+{
+	return kpool_request_shutdown(pool, false);
+}
+
+/* The sanitizers are the judges. */
+TEST_F(signals, a_pool_may_be_destroyed_as_soon_as_a_requested_shutdown_has_ended_it)
+{
+	for (int i = 0; i < scaled(100); i++) {
+		struct kpool *pool = disown(make_pool(1, 1, 8));
+		struct actor *handler = actor_start(request_shutdown, pool);
+
+		ASSERT_EQ(0, kpool_await_termination(pool, LONG_WAIT));
+		kpool_destroy(pool);
+		ASSERT_EQ(0, actor_join(handler));
+	}
+}
+
 TEST_HARNESS_MAIN

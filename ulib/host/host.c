@@ -31,10 +31,15 @@ void pool_put(struct kpool *pool)
 {
 	struct host *host = pool->host;
 
+	happens_before(&pool->users);
 	if (!atomic_dec_and_test(&pool->users))
 		return;
 
+	happens_after(&pool->users);
 	if (!pool_is_orphaned(host->pool)) {
+		/* Pairs with kpool_request_shutdown(). */
+		while (smp_load_acquire(&host->nr_requesting.counter))
+			futex_wait(&host->nr_requesting.counter, 1, deadline_after(NSEC_PER_MSEC));
 		registry_remove(host);
 		host->ops->disconnect(host);
 	}
@@ -112,6 +117,7 @@ int kpool_create(const struct kpool_config *config, struct kpool **pool)
 
 int kpool_request_shutdown(struct kpool *pool, bool now)
 {
+	struct host *host = pool->host;
 	int saved_errno = errno;
 
 	if (pool_is_orphaned(pool))
@@ -119,7 +125,9 @@ int kpool_request_shutdown(struct kpool *pool, bool now)
 	if (pool_is_handle(pool))
 		return -EPERM;
 
-	pool->host->ops->request_shutdown(pool->host, now ? KPOOL_SHUTDOWN_NOW : 0);
+	atomic_add(1, &host->nr_requesting);
+	host->ops->request_shutdown(host, now ? KPOOL_SHUTDOWN_NOW : 0);
+	atomic_sub(1, &host->nr_requesting);
 	errno = saved_errno;
 	return 0;
 }

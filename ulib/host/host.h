@@ -49,6 +49,7 @@ struct host {
 	size_t stack_size; /* I: of workers */
 	struct signals signals;
 	struct starter starter;
+	atomic_t nr_requesting; /* in a signal handler, which could not drop the last reference */
 	bool has_service; /* set by the creator */
 	struct bell bell; /* of a local pool's service thread */
 
