@@ -99,6 +99,24 @@ a_stopped_program_is_waited_for_once() {
 	holds '.max_size == 2'
 }
 
+# The module keeps its last figures; a socket has none.
+a_stopped_program_is_marked_on_either_engine() {
+	local state='not answering'
+
+	[[ $engine == embedded ]] || state='stale +kernel .* 2/2'
+	stuck 3
+	stop_program
+	expect_status 0 kpoolctl list busy
+	has_line "$pool +$state .*"
+	expect_status 0 kpoolctl metrics busy
+	has_line 'kpool_up\{pool="busy",name="busy"\} 0'
+	if [[ $engine == kernel ]]; then
+		has_line 'kpool_queued_tasks\{.*\} 1'
+		expect_status 0 kpoolctl show busy
+		has_line 'stale +its program is not answering; these figures are .* old'
+	fi
+}
+
 pools_may_outnumber_descriptors() {
 	busy -b 0 -i 40
 	expect_status 0 prlimit --nofile=16 kpoolctl list --json idle
@@ -166,5 +184,6 @@ tap_run list_and_show_describe_a_saturated_pool list_sorts \
 	labels_have_counts_errors_and_percentiles \
 	names_and_labels_stay_text set_obeys_the_creator_and_reset_undoes_it \
 	shutdown_works_unless_the_creator_forbids_it a_stopped_program_is_waited_for_once \
+	a_stopped_program_is_marked_on_either_engine \
 	pools_may_outnumber_descriptors a_pool_that_vanishes_is_no_error \
 	another_users_socket_is_out_of_reach watch_follows_pools_old_and_new

@@ -128,11 +128,13 @@ quantile_is_close() {
 		END { exit !close_enough }'
 }
 
+run_steadily() {
+	exec "$KPOOL_BUILD/examples/busy" -n t-steady -e 100 -r 300 core_size=8 max_size=8 <>input
+}
+
 steady_program() {
-	rm -f input
-	mkfifo input
-	background steady sh -c 'exec "$0" "$@" <>input' "$KPOOL_BUILD/examples/busy" -n t-steady \
-		-e 100 -r 300 core_size=8 max_size=8
+	[[ -p input ]] || mkfifo input
+	background steady run_steadily
 	program=$pid
 	wait_until has_data "kpool_pid == $pid and on (pool) kpool_task_runs_total{label=\"upload\"} > 0"
 }

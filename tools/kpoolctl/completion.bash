@@ -24,7 +24,7 @@ _kpoolctl() {
 		case ${#words[@]}:${words[1]}:$word in
 		2:*) "$program" --help | awk '/^  [a-z]+  / { print $1 }' ;;
 		*:*:-*) "$program" "${words[1]}" --help | grep -o -- '--[a-z][a-z0-9-]*' | sort -u ;;
-		*:hash:* | *:run:* | *:apply:* | *:metrics:* | *:serve:*) ;;
+		*:hash:* | *:run:* | *:apply:*) ;;
 		3:set:*) _kpoolctl_pools "$program" ;;
 		*:set:*) _kpoolctl_keys "$program" "${words[2]}" ;;
 		*) _kpoolctl_pools "$program" ;;

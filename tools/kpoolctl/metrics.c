@@ -9,7 +9,7 @@ static int metrics(int argc, char **argv)
 	struct scrape scrape;
 
 	while (next_option(argc, argv, options) == 'l')
-		selection.per_label = optarg ?: "*";
+		selection.per_label = per_label_pattern();
 	selection.pools = optional_pattern(argc, argv);
 	if (!take_scrape(&selection, &scrape))
 		return EXIT_FAILURE;

@@ -159,12 +159,12 @@ static int serve(int argc, char **argv)
 	int option, listener;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
-		if (option == 'a')
+		if (option == 'l')
+			selection.per_label = per_label_pattern();
+		else if (option == 'a')
 			address = optarg;
-		else if (option == 'p')
-			port = optarg;
 		else
-			selection.per_label = optarg ?: "*";
+			port = optarg;
 	}
 	selection.pools = optional_pattern(argc, argv);
 

@@ -8,8 +8,8 @@
 #include "kpoolctl.h"
 
 /* Returns NULL if the program's memory map cannot be read. dwfl_end() frees it. */
-Dwfl *open_symbols(int pid);
+struct Dwfl *open_symbols(int pid);
 /* Returns, to free(), the function at @address; else FILE+OFFSET; else the number. */
-char *name_address(Dwfl *symbols, uint64_t address);
+char *name_address(struct Dwfl *symbols, uint64_t address);
 
 #endif

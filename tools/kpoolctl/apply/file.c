@@ -179,16 +179,16 @@ static char *next_line(char *buffer, int size, void *data)
 	if (!line)
 		return NULL;
 
-	if (line[0] == '[')
-		begin_section(parser, line);
-	else if (line[0] && !strpbrk(line, "=:"))
-		mistake(parser, "'%.100s' is not KEY = VALUE, a [section] or a comment", line);
-	/* A full buffer would look like the first part of a line. */
-	else if (squeeze(line, buffer, size - 1))
-		return buffer;
-	else
-		mistake(parser, "the setting is longer than %d characters", size - 2);
 	buffer[0] = '\0';
+	if (line[0] == '[') {
+		begin_section(parser, line);
+	} else if (line[0] && !strpbrk(line, "=:")) {
+		mistake(parser, "'%.100s' is not KEY = VALUE, a [section] or a comment", line);
+	} else if (!squeeze(line, buffer, size - 1)) {
+		/* A full buffer would look like the first part of a line. */
+		mistake(parser, "the setting is longer than %d characters", size - 2);
+		buffer[0] = '\0';
+	}
 	return buffer;
 }
 

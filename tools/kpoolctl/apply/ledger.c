@@ -48,14 +48,16 @@ void close_ledger(struct ledger *ledger)
 
 uint64_t ledger_get(const struct ledger *ledger, const char *pool)
 {
-	json_t *keys = json_object_get(ledger->pools, pool), *name;
+	json_t *keys = json_object_get(ledger->pools, pool);
 	uint64_t fields = 0;
-	size_t i;
 
-	json_array_foreach(keys, i, name) for (enum kpool_key key = 0; key < KPOOL_NR_KEYS;
-					       key++) if (!strcmp(json_string_value(name) ?: "",
-								  kpool_key_name(key)))
-		fields |= 1ULL << key;
+	for (size_t i = 0; i < json_array_size(keys); i++) {
+		const char *name = json_string_value(json_array_get(keys, i));
+
+		for (enum kpool_key key = 0; name && key < KPOOL_NR_KEYS; key++)
+			if (!strcmp(name, kpool_key_name(key)))
+				fields |= 1ULL << key;
+	}
 	return fields;
 }
 

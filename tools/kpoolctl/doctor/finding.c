@@ -6,10 +6,12 @@
 
 json_t *add_finding(json_t *findings, const char *pool, const char *cause)
 {
-	json_t *finding = json_pack("{ss ss sb s[] sn sn sb sn sn s[]}", "pool", pool, "cause",
-				    cause, "problem", true, "text", "cure", "undo", "incurable",
-				    false, "advice", "look", "options");
+	static const char *const unset[] = { "cure", "undo", "advice", "look" };
+	json_t *finding = must(json_pack("{ss ss sb sb s[] s[]}", "pool", pool, "cause", cause,
+					 "problem", true, "incurable", false, "text", "options"));
 
+	for (size_t i = 0; i < ARRAY_SIZE(unset); i++)
+		json_put(finding, unset[i], json_null());
 	json_append(findings, finding);
 	return finding;
 }

@@ -52,7 +52,7 @@ static int64_t birth_ns(const struct evidence *evidence)
 static struct marks collect_marks(const struct evidence *evidence, const struct notes *notes)
 {
 	const struct view *view = &evidence->last.view;
-	json_t *visits = json_object_get(notes->saved, view->name), *pair;
+	json_t *visits = json_object_get(notes->saved, view->name);
 	struct marks marks = {};
 	size_t i;
 
@@ -60,8 +60,12 @@ static struct marks collect_marks(const struct evidence *evidence, const struct 
 	add_mark(&marks, mark_of(&evidence->first));
 	add_mark(&marks, mark_of(&evidence->last));
 	/* A module's pool may be a new one under an old name. */
-	json_array_foreach(visits, i, pair) if (parse_mark(pair).time_ns > birth_ns(evidence))
-		add_mark(&marks, parse_mark(pair));
+	for (i = 0; i < json_array_size(visits); i++) {
+		struct mark mark = parse_mark(json_array_get(visits, i));
+
+		if (mark.time_ns > birth_ns(evidence))
+			add_mark(&marks, mark);
+	}
 	/* Programs of version 0.1 leave the count at 0. */
 	for (i = 0; i < view->nr_events; i++)
 		if (view->events[i].completed)

@@ -32,13 +32,14 @@ static bool has_backlog(const struct patient *p)
 		       MAX(NOTABLE_WAIT_NS, MIN(mean_run_ns(evidence), observed_ns(evidence)));
 }
 
-/* By more than the tasks that workers happen to be in the middle of. */
+/* By more than the tasks that workers happen to be in the middle of, or with workers to spare. */
 static bool is_draining(const struct patient *p)
 {
+	double arriving_ns = (double)offered(p->evidence) * mean_run_ns(p->evidence);
 	int64_t fall = -backlog_rise(p);
 
 	return fall > 0 &&
-	       (!offered(p->evidence) ||
+	       (arriving_ns < 0.85 * p->stats->active * (double)observed_ns(p->evidence) ||
 		fall > MAX(p->stats->active, (int64_t)RISE(p->evidence, completed) / 10));
 }
 

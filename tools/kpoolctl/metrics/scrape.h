@@ -15,6 +15,11 @@
 	"  --per-label[=PATTERN]\n" \
 	"                 give these pools' histograms for each label; by default all pools'\n"
 
+static inline const char *per_label_pattern(void)
+{
+	return optarg ?: "*";
+}
+
 struct selection {
 	const char *pools; /* a glob */
 	const char *per_label; /* a glob, or NULL */

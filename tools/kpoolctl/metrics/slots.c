@@ -33,9 +33,11 @@ static unsigned int free_slot(json_t *slots, const char *name)
 	const char *other;
 	json_t *value;
 
-	json_object_foreach(slots, other, value) if (share_a_name(name, other) &&
-						     (uint64_t)json_integer_value(value) < count)
-		taken[json_integer_value(value)] = true;
+	json_object_foreach(slots, other, value)
+	{
+		if (share_a_name(name, other) && (uint64_t)json_integer_value(value) < count)
+			taken[json_integer_value(value)] = true;
+	}
 	while (taken[slot])
 		slot++;
 	free(taken);

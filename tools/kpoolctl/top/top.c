@@ -168,6 +168,16 @@ static void browse_key(struct top *top, int key)
 		top->cursor[top->page] += distance(key);
 }
 
+static void take_key(struct top *top, int key)
+{
+	if (top->mode == EDITING)
+		edit_key(top, key);
+	else if (top->mode == FILTERING)
+		filter_key(top, key);
+	else
+		browse_key(top, key);
+}
+
 /* Where SIGHUP is ignored, getch() would fail at once, for ever. */
 static bool terminal_has_gone(void)
 {
@@ -178,11 +188,6 @@ static bool terminal_has_gone(void)
 
 static void run_top(struct top *top, struct poller *poller, int64_t delay_ns)
 {
-	static void (*const take_key[])(struct top * top, int key) = {
-		[BROWSING] = browse_key,
-		[EDITING] = edit_key,
-		[FILTERING] = filter_key,
-	};
 	int64_t poll_at = 0;
 
 	timeout(TICK_MS);
@@ -206,7 +211,7 @@ static void run_top(struct top *top, struct poller *poller, int64_t delay_ns)
 		if (key == 'q' && top->mode == BROWSING)
 			return;
 		if (key != KEY_RESIZE)
-			take_key[top->mode](top, key);
+			take_key(top, key);
 		/* What was opened or changed should show at once. */
 		if (is_enter(key) || key == 's')
 			poll_at = 0;
