@@ -75,6 +75,12 @@ static struct marks collect_marks(const struct evidence *evidence, const struct 
 	return marks;
 }
 
+static bool covers(const struct mark *start, const struct mark *end, int64_t ns, double tasks)
+{
+	return end->time_ns - start->time_ns >= ns &&
+	       (double)(end->completed - start->completed) >= tasks;
+}
+
 /* Goes back from the phase's last mark only as far as it must, which leaves out its start. */
 static bool measure(const struct marks *marks, int64_t least_ns, struct phase *phase)
 {
@@ -83,10 +89,14 @@ static bool measure(const struct marks *marks, int64_t least_ns, struct phase *p
 	for (size_t i = marks->count; i-- && marks->mark[i].time_ns >= phase->from_ns;) {
 		if (marks->mark[i].time_ns > phase->to_ns)
 			continue;
+		/* One round is better than an average over a long time, when the load was another. */
+		if (start && covers(start, end, least_ns, phase->workers) &&
+		    (end->time_ns - marks->mark[i].time_ns) / ROUNDS >
+			    end->time_ns - start->time_ns)
+			break;
 		start = &marks->mark[i];
 		end = end ?: start;
-		if (end->time_ns - start->time_ns >= least_ns &&
-		    (double)(end->completed - start->completed) >= ROUNDS * phase->workers)
+		if (covers(start, end, least_ns, ROUNDS * phase->workers))
 			break;
 	}
 	if (start == end || end->time_ns - start->time_ns < least_ns / 2 ||

@@ -13,15 +13,31 @@
 #define LOSS 0.95
 #define ROUNDS_TO_JUDGE 3
 
+static bool same_sizes(const struct kpool_config *a, const struct kpool_config *b)
+{
+	return a->core_size == b->core_size && a->max_size == b->max_size && a->growth == b->growth;
+}
+
+/* Without a backlog, a pool has as many workers as its load calls for, whatever its settings. */
+static bool was_held_below(const struct phase *then, const struct phase *now)
+{
+	return (then->had_backlog ? then->workers : then->config.max_size) < now->workers;
+}
+
 static bool was_better(const struct phase *then, const struct phase *now, unsigned int symptoms)
 {
 	bool suffers = symptoms & ~DRAINS;
 
-	if (then->workers > now->workers)
+	if (same_sizes(&then->config, &now->config))
+		return false;
+	/* A pool that sizes itself spends some of its time on trying other sizes. */
+	if (then->workers > now->workers || now->config.growth == KPOOL_GROW_ADAPTIVE)
 		return suffers && then->times < 2 && then->rate > GAIN_TO_RETURN * now->rate;
+	if (!was_held_below(then, now))
+		return false;
 	/* With a fixed number of clients there may be no backlog left, and yet less gets done. */
 	if (now->rate < LOSS * then->rate)
-		return true;
+		return suffers || then->had_backlog;
 	return suffers && then->had_backlog && now->rate < GAIN_TO_STAY * then->rate;
 }
 
