@@ -37,19 +37,27 @@ static void sequel_done(struct kpool_task *task, int result)
 		call.dropped(call.arg, result);
 }
 
+static int check_pool(struct kpool *pool)
+{
+	if (!pool)
+		return 0;
+	if (!pool_takes_functions(pool))
+		return pool_function_refusal(pool);
+	if (exec_state(pool_exec(pool)) > (frame_of_pool(pool) ? KPOOL_SHUTDOWN : KPOOL_RUNNING))
+		return -ESHUTDOWN;
+	return 0;
+}
+
 /* Makes a held task that no want of room can drop. */
 static int sequel_new(struct kpool *pool, void (*fn)(void *arg, int result),
 		      void (*dropped)(void *arg, int reason), void *arg, struct sequel **result)
 {
 	static const struct timing timing = { .schedule = KPOOL_AFTER_DELAY };
 	struct sequel *sequel;
+	int err = fn ? check_pool(pool) : -EINVAL;
 
-	if (!fn)
-		return -EINVAL;
-	if (!pool_takes_functions(pool))
-		return pool_function_refusal(pool);
-	if (exec_state(pool_exec(pool)) > (frame_of_pool(pool) ? KPOOL_SHUTDOWN : KPOOL_RUNNING))
-		return -ESHUTDOWN;
+	if (err)
+		return err;
 	sequel = mem_zalloc(sizeof(*sequel), true);
 	if (!sequel)
 		return -ENOMEM;
@@ -61,21 +69,35 @@ static int sequel_new(struct kpool *pool, void (*fn)(void *arg, int result),
 	sequel->task.priv.call =
 		(struct kpool_task_call){ .function = fn, .arg = arg, .dropped = dropped };
 	*result = sequel;
-	return pool_hold(pool, &sequel->task, &timing);
+	return pool ? pool_hold(pool, &sequel->task, &timing) : 0;
 }
 
-/* Its future has ended with @result. */
-void sequel_start(struct kpool_task *task, int result)
+static void submit(struct kpool_task *task)
 {
 	struct kpool *pool __cleanup(pool_put_kept) = sequel_of(task)->pool;
 	struct submission sub = { .flags = EXEC_SUBMIT_SEQUEL };
 	int err;
 
-	sequel_of(task)->result = result;
 	happens_before(task);
 	err = pool_is_orphaned(pool) ? -ECHILD : pool_submit_held(pool, task, &sub);
 	if (err)
 		sequel_done(task, err);
+}
+
+/* Its future has ended with @result. */
+void sequel_start(struct kpool_task *task, int result)
+{
+	void (*fn)(void *arg, int result) = task->priv.call.function;
+	void *arg = task->priv.call.arg;
+
+	happens_after(task);
+	if (sequel_of(task)->pool) {
+		sequel_of(task)->result = result;
+		submit(task);
+	} else {
+		mem_free(sequel_of(task));
+		fn(arg, result);
+	}
 }
 
 int kpool_future_then(struct kpool_future *future, struct kpool *pool,
@@ -88,7 +110,9 @@ int kpool_future_then(struct kpool_future *future, struct kpool *pool,
 	if (ret)
 		return ret;
 
-	pool_get(pool);
+	if (pool)
+		pool_get(pool);
+	happens_before(&sequel->task);
 	ret = future_add_sequel(future, &sequel->task, &result);
 	if (ret > 0)
 		sequel_start(&sequel->task, result);
@@ -96,7 +120,8 @@ int kpool_future_then(struct kpool_future *future, struct kpool *pool,
 		return 0;
 
 	mem_free(sequel);
-	pool_put(pool);
+	if (pool)
+		pool_put(pool);
 	return ret;
 }
 PORT_EXPORT(kpool_future_then);

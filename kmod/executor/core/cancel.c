@@ -8,8 +8,7 @@ static int cancel_begun(struct executor *ex, unsigned long id, unsigned int flag
 	struct duty *duty;
 	int ret = -ENOENT;
 
-	for_each_duty_of(duty, ex, id)
-	{
+	for_each_duty_of(duty, ex, id) {
 		duty->cancelled = true;
 		if (duty->rerun) {
 			duty->rerun = RERUN_CANCELLED;

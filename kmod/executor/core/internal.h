@@ -45,9 +45,9 @@ enum route {
 	ROUTE_NONE,
 };
 
-#define for_each_duty_of(duty, ex, id)              \
-	index_for_each(node, &(ex)->duties_by_task, \
-		       id) if (((duty) = container_of(node, struct duty, by_task)))
+#define for_each_duty_of(duty, ex, id)                  \
+	index_for_each(node, &(ex)->duties_by_task, id) \
+		if (((duty) = container_of(node, struct duty, by_task)))
 
 static inline void assert_locked(struct executor *ex)
 {

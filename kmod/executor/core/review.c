@@ -68,8 +68,7 @@ bool task_is_sealed(struct executor *ex, unsigned long id)
 	assert_locked(ex);
 	if (!ex->nr_sealed)
 		return false;
-	for_each_duty_of(duty, ex, id)
-	{
+	for_each_duty_of(duty, ex, id) {
 		if (duty->sealed)
 			return true;
 	}

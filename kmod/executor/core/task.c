@@ -78,6 +78,17 @@ int kpool_task_set_tenant(struct kpool_task *task, uint64_t tenant)
 }
 PORT_EXPORT(kpool_task_set_tenant);
 
+int kpool_task_set_silent(struct kpool_task *task, bool silent)
+{
+	if (!task_hold(task))
+		return -EALREADY;
+
+	set_flag(task, TASK_SILENT, silent);
+	task_release(task);
+	return 0;
+}
+PORT_EXPORT(kpool_task_set_silent);
+
 bool kpool_task_ran(const struct kpool_task *task)
 {
 	return task->priv.place == TASK_RAN;

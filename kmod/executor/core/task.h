@@ -23,7 +23,7 @@
 #define TASK_MUST_END (1U << 3) /* its owner cannot take it back: it needs its done */
 #define TASK_HAS_STRAND (1U << 4)
 #define TASK_OWN_TENANT (1U << 5) /* else its label stands in */
-#define TASK_SILENT (1U << 6) /* its done is kpool's own, and tells nobody */
+#define TASK_SILENT (1U << 6) /* its done only cleans up, and tells nobody */
 
 /* In marks, which last for one submit. */
 #define TASK_INHERITS_DEADLINE (1U << 0) /* which is in tick */

@@ -101,8 +101,7 @@ static int trigger(struct executor *ex, struct kpool_task *task, const struct tr
 	if (task_strand(task))
 		return -EINVAL;
 
-	for_each_duty_of(duty, ex, task_id(task))
-	{
+	for_each_duty_of(duty, ex, task_id(task)) {
 		if (!duty->task)
 			break;
 		if (duty->kind == KPOOL_DUTY_SPAWN || duty->periodic)

@@ -69,8 +69,7 @@ static int wait_on(struct executor *ex, struct list_head *list,
 /* A run of the task has ended, or will not happen. */
 static void note_end(struct executor *ex, unsigned long id)
 {
-	index_for_each(node, &ex->task_waiters, id)
-	{
+	index_for_each(node, &ex->task_waiters, id) {
 		struct task_waiter *waiter = container_of(node, struct task_waiter, by_task);
 
 		if (waiter->over || (waiter->runs && --waiter->runs))
@@ -134,8 +133,7 @@ static unsigned int count_runs(struct executor *ex, const struct kpool_task *tas
 	review_all(ex);
 	if (READ_ONCE(task->priv.waits_in) == ex && task->priv.place != TASK_BLOCKED)
 		runs += 1 + (task->priv.place == TASK_ENDING && task->priv.ending.rerun);
-	for_each_duty_of(duty, ex, task_id(task))
-	{
+	for_each_duty_of(duty, ex, task_id(task)) {
 		if (duty->task && duty->kind != KPOOL_DUTY_SPAWN)
 			runs += 1 + !!duty->rerun;
 	}

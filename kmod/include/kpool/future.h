@@ -110,7 +110,8 @@ int kpool_future_cancel(struct kpool_future *future, bool interrupt);
 /**
  * kpool_future_then() - Run a function when a future has ended, with no thread waiting.
  * @future: Submitted. It can have one such function at a time.
- * @pool: The pool that will run @fn. It needs no room there.
+ * @pool: The pool that will run @fn. It needs no room there. With NULL, the thread
+ *	that ends the future calls @fn, which then has to be brief.
  * @fn: Gets the result that kpool_future_wait() would give, and may free the future.
  * @dropped: Optional. As for kpool_post(), and also called if @pool has ended by then.
  * @arg: The argument of either.

@@ -143,6 +143,15 @@ int kpool_task_set_strand(struct kpool_task *task, uint64_t strand);
 int kpool_task_set_tenant(struct kpool_task *task, uint64_t tenant);
 
 /**
+ * kpool_task_set_silent() - Say that a task's done only cleans up, and tells nobody.
+ * @task: Keeps this for all its later submits.
+ * @silent: If true, an operator's settings never drop the task, as for one with no done.
+ *
+ * Return: 0, or -EALREADY while a pool holds the task.
+ */
+int kpool_task_set_silent(struct kpool_task *task, bool silent);
+
+/**
  * kpool_task_ran() - Ask whether a task's result came from its run.
  * @task: In its done, or after that until its next submit.
  *
