@@ -369,6 +369,10 @@ static void an_accepted_task_ends_and_a_refused_one_does_not(void)
 /* clang-format on */
 
 const struct test_case test_cases[] = {
+	CASE(every_way_to_submit_and_to_wait_keeps_its_rule),
+	CASE(waits_nest_until_the_stack_is_nearly_used_up),
+	CASE(a_trigger_answers_and_runs_as_a_workqueue_does),
+	CASE(an_interrupt_may_delay_a_task_and_move_its_time),
 	CASE(core_then_queue_then_max_then_rejection),
 	CASE(a_stop_ends_a_killable_sleep_and_hands_back_the_queue),
 	CASE(an_interrupt_spares_the_next_task),

@@ -55,4 +55,10 @@ bool create(struct kpool_config config);
 struct probe *give(struct probe *probe);
 struct kpool_stats *stats(void);
 
+/* The cases that are not in api.c. */
+void every_way_to_submit_and_to_wait_keeps_its_rule(void);
+void waits_nest_until_the_stack_is_nearly_used_up(void);
+void a_trigger_answers_and_runs_as_a_workqueue_does(void);
+void an_interrupt_may_delay_a_task_and_move_its_time(void);
+
 #endif

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# Runs the cases of selftests/kmod/api.c, and shows what a failed one logged.
+# Runs the cases of selftests/kmod/, and shows what a failed one logged.
 # shellcheck disable=SC2317 # the cases are called by name
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"

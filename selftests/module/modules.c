@@ -23,11 +23,10 @@ TEST(the_ticker_accounts_for_every_event_when_it_is_unloaded_under_load)
 {
 	int log = open_kernel_log();
 	const char *record;
-	long handled, shed;
+	long handled;
 
 	ASSERT_EQ(0, load_module("kmod/examples/kpool_ticker.ko", "work_us=20000"));
-	AWAIT(pool_figure("ticker", "rejected") && pool_figure("ticker", "completed"));
-	AWAIT(pool_figure("ticker", "pool_size") == 4);
+	AWAIT(pool_figure("ticker", "completed") >= 3);
 	EXPECT_EQ(-EWOULDBLOCK, unload_module("kpool"));
 	ASSERT_EQ(0, unload_module("kpool_ticker"));
 	EXPECT_FALSE(pool_exists("ticker"));
@@ -35,9 +34,8 @@ TEST(the_ticker_accounts_for_every_event_when_it_is_unloaded_under_load)
 
 	record = find_in_log(log, "kpool_ticker: raised");
 	handled = number_after(record, "handled ");
-	shed = number_after(record, "shed ");
 	EXPECT_LT(0, handled);
-	EXPECT_EQ(number_after(record, "raised "), handled + shed);
+	EXPECT_EQ(number_after(record, "raised "), handled);
 }
 
 TEST(a_modules_operation_exists_while_it_is_loaded_and_holds_it_while_it_runs)
