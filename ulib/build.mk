@@ -49,19 +49,25 @@ $(O)/%.abi: $(O)/%.so.$(SOVERSION)
 abi: $(O)/libkpool.abi $(O)/libkpool-ops.abi
 	cp $^ ulib/abi/
 
+fill-in = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
+
 install: install-libs
 install-libs: $(libs)
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/*.h
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/*.h ulib/include/*.hpp
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/kpool" ulib/include/kpool/*.h
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/linux" ulib/include/linux/*.h
-	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/kpool"
+	set -e; for name in kpoolConfig.cmake kpoolConfigVersion.cmake; do \
+		$(fill-in) ulib/$$name.in | \
+			install -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/cmake/kpool/$$name"; \
+	done
 	set -e; for name in kpool kpool-ops; do \
 		lib="$(DESTDIR)$(LIBDIR)/lib$$name"; \
 		install -m644 $(O)/lib$$name.a "$$lib.a"; \
 		install -m644 $(O)/lib$$name.so "$$lib.so.$(VERSION)"; \
 		ln -sf lib$$name.so.$(VERSION) "$$lib.so.$(SOVERSION)"; \
 		ln -sf lib$$name.so.$(SOVERSION) "$$lib.so"; \
-		sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
-			ulib/$$name.pc.in | install -m644 /dev/stdin "$${lib%/*}/pkgconfig/$$name.pc"; \
+		$(fill-in) ulib/$$name.pc.in | \
+			install -m644 /dev/stdin "$${lib%/*}/pkgconfig/$$name.pc"; \
 	done
 	$(refresh-loader)
