@@ -88,6 +88,21 @@ int kpool_set_growth(struct kpool *pool, enum kpool_growth growth)
 }
 PORT_EXPORT(kpool_set_growth);
 
+int kpool_set_tenant_share(struct kpool *pool, uint64_t tenant, unsigned int weight,
+			   unsigned int max_running)
+{
+	KEEP_POOL(pool);
+
+	if (!tenant || !weight || weight > KPOOL_MAX_WEIGHT)
+		return -EINVAL;
+	if (pool_is_orphaned(pool))
+		return -ECHILD;
+	if (!pool_is_local(pool))
+		return -EOPNOTSUPP;
+	return exec_set_tenant_share(pool_exec(pool), tenant, weight, max_running);
+}
+PORT_EXPORT(kpool_set_tenant_share);
+
 int kpool_prestart(struct kpool *pool)
 {
 	KEEP_POOL(pool);

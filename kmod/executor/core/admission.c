@@ -22,11 +22,16 @@ static bool wants_worker(struct executor *ex)
 	       (grows_eagerly(ex) && backlog(ex) >= nr_about_to_take(ex));
 }
 
+static bool must_await_turn(struct executor *ex, const struct kpool_task *task)
+{
+	return strand_is_busy(ex, task) || fair_is_capped(ex, task);
+}
+
 enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn)
 {
 	assert_locked(ex);
 	/* No worker could take it, idle or new, so it needs a place of its own. */
-	if (strand_is_busy(ex, task))
+	if (must_await_turn(ex, task))
 		return free_capacity(ex) > nr_queued(ex) ? ROUTE_QUEUE : ROUTE_NONE;
 
 	if (may_spawn && wants_worker(ex))
@@ -44,10 +49,10 @@ s64 admission_credit(struct executor *ex)
 	assert_locked(ex);
 	if (exec_state(ex) != KPOOL_RUNNING || worker_count(ex) < least_workers(ex))
 		return 0;
-	if (ex->nr_sealed || has_timeouts(ex) || !list_empty(&ex->blocked))
+	if (ex->nr_sealed || has_timeouts(ex) || !list_empty(&ex->blocked) || ex->fair.contested)
 		return 0;
 	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
-	if (grows_eagerly(ex) ||
+	if (grows_eagerly(ex) || policies_watch_next_task(ex) ||
 	    (ex->config.growth == KPOOL_GROW_ON_BLOCK && !blocking_is_watched(ex)))
 		return -backlog(ex);
 	return min(queue_room(ex), alerts_credit(ex));
@@ -72,8 +77,8 @@ static int accept_queued(struct executor *ex, struct kpool_task *task)
 static int accept_first(struct executor *ex, struct kpool_task *task, struct submission *sub,
 			struct duty *duty)
 {
-	/* A strand's order is that of the queue, and a start may fail. */
-	if ((sub->flags & EXEC_SUBMIT_ATOMIC) || task_strand(task)) {
+	/* A strand's order and a tenant's cap are kept by the queue, and a start may fail. */
+	if ((sub->flags & EXEC_SUBMIT_ATOMIC) || task_strand(task) || ex->fair.nr_caps) {
 		order_workers(ex, 1);
 		return accept_queued(ex, task);
 	}
@@ -125,6 +130,20 @@ static int discard(struct executor *ex, struct kpool_task *task, struct submissi
 	return sub->flags & EXEC_SUBMIT_ATOMIC ? KPOOL_DUTY_NONE : task_end_now(ex, victim, duty);
 }
 
+/* Its done is left as a chore, since a submitter under these policies expects no callback. */
+static bool displace(struct executor *ex, const struct kpool_task *task, enum kpool_reject policy)
+{
+	struct kpool_task *victim = NULL;
+
+	if (policy == KPOOL_REJECT_ABORT || policy == KPOOL_REJECT_DISCARD)
+		victim = queue_displaced_by(ex, task);
+	if (victim) {
+		count_overload(ex, victim);
+		task_drop(ex, victim, -ECANCELED, &ex->stats.discarded);
+	}
+	return victim;
+}
+
 /* The pool's policy, or the one that this kind of submit has in its place. */
 static enum kpool_reject policy_for(struct executor *ex, const struct kpool_task *task,
 				    unsigned int flags)
@@ -136,7 +155,7 @@ static enum kpool_reject policy_for(struct executor *ex, const struct kpool_task
 	if ((flags & EXEC_SUBMIT_FEED) && policy != KPOOL_REJECT_CALLER_RUNS)
 		policy = flags & KPOOL_SUBMIT_FROM_TASK ? KPOOL_REJECT_CALLER_RUNS :
 							  KPOOL_REJECT_BLOCK;
-	if (policy == KPOOL_REJECT_CALLER_RUNS && strand_is_busy(ex, task))
+	if (policy == KPOOL_REJECT_CALLER_RUNS && must_await_turn(ex, task))
 		return KPOOL_REJECT_BLOCK;
 	return policy;
 }
@@ -155,6 +174,8 @@ static int reject(struct executor *ex, struct kpool_task *task, struct submissio
 	unsigned int flags = sub->flags;
 	enum kpool_reject policy = policy_for(ex, task, flags);
 
+	if (displace(ex, task, policy))
+		return accept_queued(ex, task);
 	if (policy == KPOOL_REJECT_BLOCK || policy == KPOOL_REJECT_CALLER_RUNS) {
 		if (flags & KPOOL_SUBMIT_TRY)
 			return -EAGAIN;
@@ -212,6 +233,7 @@ int admit(struct executor *ex, struct kpool_task *task, struct submission *sub, 
 		may_spawn = false;
 
 	blocking_refresh(ex);
+	fair_meet(ex, task);
 	switch (blocked_come_first(ex) ? ROUTE_NONE : choose_route(ex, task, may_spawn)) {
 	case ROUTE_WORKER:
 		return accept_first(ex, task, sub, duty);

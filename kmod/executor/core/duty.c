@@ -31,6 +31,7 @@ static void duty_init(struct executor *ex, struct duty *duty, enum kpool_duty_ki
 	duty->overrun_at = KPOOL_FOREVER;
 	duty->give_up = KPOOL_FOREVER;
 	duty->timer.key = KPOOL_FOREVER;
+	duty->lane = NULL;
 	duty->strand = NULL;
 	duty->rerun = RERUN_NONE;
 	duty->member.group = NULL;
@@ -66,11 +67,14 @@ int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kin
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 {
 	duty_assign(ex, duty, KPOOL_DUTY_RUN, task, 0);
-	duty->plain = task_is_plain(task) && !has_timeouts(ex) && !duty->flushing;
+	duty->plain = task_is_plain(task) && !has_timeouts(ex) && !duty->flushing &&
+		      !ex->fair.contested;
 	run_begins(ex, duty, task, duty->plain ? observed_time(ex) : clock_now());
 	if (duty->plain)
 		return KPOOL_DUTY_RUN;
 
+	if (ex->fair.contested)
+		fair_begin_run(ex, task, duty);
 	duty->periodic = task_is_periodic(task);
 	duty->strand = strand_begin_run(ex, task, duty);
 	duty->deadline = task_deadline(task);
@@ -101,13 +105,15 @@ int duty_assign_member(struct executor *ex, struct duty *duty, const struct memb
 
 static void count_run(struct executor *ex, struct duty *duty)
 {
+	s64 now = observed_time(ex);
 	struct sample sample;
 
 	ex->stats.running--;
+	fair_end_run(ex, duty, now);
 	if (!duty->task)
 		return;
 
-	sample = run_ends(ex, duty, observed_time(ex));
+	sample = run_ends(ex, duty, now);
 	if (ex->observer)
 		observer_count(ex, &sample);
 }

@@ -74,6 +74,7 @@ struct duty {
 	struct worker *inside_of; /* if a worker runs it inside another duty */
 	struct duty *outer; /* that worker's nested before */
 
+	struct lane *lane; /* that is charged for it; see fair.c */
 	struct strand *strand; /* whose turn it has */
 	enum rerun rerun;
 	s64 rerun_at;

@@ -77,16 +77,20 @@ int exec_init(struct executor *ex, const struct pool_plan *plan, const char *nam
 	ex->retry_at = KPOOL_FOREVER;
 	growth_reset_limit(ex);
 
-	if (!plan->config.name && !(plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS)))
-		return 0;
-	ex->created_at = clock_now();
-	ex->observer = observer_new();
-	return ex->observer ? 0 : -ENOMEM;
+	if (plan->config.name || (plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS))) {
+		ex->created_at = clock_now();
+		ex->observer = observer_new();
+		if (!ex->observer)
+			return -ENOMEM;
+	}
+	policies_init(ex);
+	return 0;
 }
 
 void exec_destroy(struct executor *ex)
 {
 	strands_destroy(ex);
+	tenants_destroy(ex);
 	observer_free(ex->observer);
 }
 
@@ -116,6 +120,7 @@ static void apply(struct executor *ex, const struct kpool_config *config, u64 fi
 	/* The new settings judge these again. */
 	list_splice_tail_init(&ex->spared_delayed, &ex->delayed[false]);
 	queue_forget_spared(ex);
+	policies_apply(ex);
 	growth_reset_limit(ex);
 	blocked_tell_all(ex);
 	exec_unlock(ex);

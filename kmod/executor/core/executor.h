@@ -13,13 +13,12 @@
 #include "ctl.h"
 #include "duty.h"
 #include "heap.h"
+#include "executor/policy/policies.h"
 #include "executor/policy/strand.h"
 #include "executor/observe/observer.h"
 #include "executor/observe/times.h"
 #include "executor/policy/blocking.h"
 #include "task.h"
-
-#define NR_PRIORITIES 3
 
 struct executor;
 
@@ -46,6 +45,7 @@ struct executor {
 		u64 pushed; /* also read without the lock */
 		u64 accepted;
 		s64 credit; /* plain tasks that admission would certainly queue */
+		u64 tenant; /* of those tasks, if tenants are told apart; see fair.c */
 		bool may_wake; /* the next task needs an idle worker woken */
 		u8 colour; /* of new tasks; see flush.c */
 		unsigned int nr_waking; /* woken, and have yet to look at the queue */
@@ -64,10 +64,15 @@ struct executor {
 		struct list_head tasks[NR_PRIORITIES];
 	} out ____cacheline_aligned;
 
+	struct meter meter ____cacheline_aligned;
+
 	atomic_t ctl ____cacheline_aligned; /* the state also needs M; see ctl.h */
 	const struct executor_ops *ops; /* I */
 	const char *name; /* I */
-	struct observer *observer; /* I: NULL unless tasks are timed */
+	struct observer *observer; /* I: NULL unless someone can look at the pool */
+	bool metered; /* a policy needs to know how long tasks run */
+	bool timed; /* that, or the observer does; also read without the locks */
+	bool tells_tenants; /* likewise */
 	struct kpool_config config; /* also M; only its live settings */
 	unsigned int worker_quota; /* I: the largest max_size allowed */
 	unsigned int announces; /* I: the ANNOUNCE_BIT()s that the owner has hooks for */
@@ -78,7 +83,7 @@ struct executor {
 	unsigned int nr_idle;
 	unsigned int nr_spare; /* starting without a task */
 	unsigned int nr_ordered; /* those among them whose SPAWN nobody has taken yet */
-	unsigned int limit; /* on nr_busy: max_size, or what growth on blocking allows */
+	unsigned int limit; /* on nr_busy: max_size, or what the growth policy allows */
 	struct list_head idle; /* the most recently idle first, so that the rest time out */
 	struct list_head waking; /* the idle ones that have been woken */
 	bool may_fan_out; /* one of those has just arrived */
@@ -127,6 +132,7 @@ struct executor {
 
 	s64 armed; /* when exec_tick() will be called; also read without the locks */
 	s64 timed_since; /* tasks from before a timeout was set count from here */
+	s64 metered_since; /* likewise, for shedding */
 	s64 sample_at; /* when to look for blocked workers */
 	s64 sample_gap;
 	s64 retry_at; /* until when no worker is ordered, because one failed to start */
@@ -143,6 +149,10 @@ struct executor {
 	struct kpool_stats stats; /* the counters that have no other home */
 	s64 blocked_at; /* until when stats.blocked_ns has counted them */
 	u64 nr_overloads; /* rejections for want of room */
+
+	struct adaptive adaptive;
+	struct shed shed;
+	struct fair fair;
 
 	struct sched_events events ____cacheline_aligned;
 

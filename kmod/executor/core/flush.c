@@ -52,7 +52,7 @@ void flush_add_rerun(struct executor *ex, struct duty *duty)
 
 static void begin(struct executor *ex)
 {
-	ex->flush.left = queue_length(ex) + nr_parked(ex) + ex->nr_duties;
+	ex->flush.left = nr_ready(ex) + nr_parked(ex) + ex->nr_duties;
 	ex->flush.serial = ex->out.serial;
 	ex->flush.finished += !ex->flush.left;
 	ex->in.colour ^= BOTH_COLOURS;

@@ -80,10 +80,10 @@ unsigned int exec_width(struct executor *ex)
 	return width;
 }
 
-/* Under growth on blocking, a limit does not outlast the workers that earned it. */
+/* A limit below max_size does not outlast the workers that earned it. */
 void growth_reset_limit(struct executor *ex)
 {
-	unsigned int limit = ex->config.max_size;
+	unsigned int limit = adaptive_limit(ex);
 
 	if (ex->config.growth == KPOOL_GROW_ON_BLOCK)
 		limit = min(limit, max(least_workers(ex), min(ex->limit, worker_count(ex))));

@@ -71,6 +71,12 @@ static inline s64 queue_length(const struct executor *ex)
 	return (s64)(ex->in.pushed - ex->out.taken);
 }
 
+/* The queued tasks that no tenant's cap keeps from starting. */
+static inline s64 nr_ready(const struct executor *ex)
+{
+	return queue_length(ex) - ex->fair.nr_capped;
+}
+
 /*
  * Workers that will take a task without ending one first. That many tasks do
  * not count against the capacity, which is all that direct hand-off is.
@@ -85,7 +91,7 @@ static inline s64 nr_takers(const struct executor *ex)
 /* Tasks that no worker is on its way to. Negative if takers are left over. */
 static inline s64 backlog(const struct executor *ex)
 {
-	return queue_length(ex) - nr_takers(ex);
+	return nr_ready(ex) - nr_takers(ex);
 }
 
 static inline s64 nr_queued(const struct executor *ex)
@@ -107,13 +113,13 @@ static inline unsigned int nr_reporting(struct executor *ex)
 /* Tasks that take room, though no worker could take them. */
 static inline s64 nr_parked(const struct executor *ex)
 {
-	return (s64)(ex->strands.nr_held + ex->stats.ending);
+	return (s64)(ex->strands.nr_held + ex->stats.ending) + ex->fair.nr_capped;
 }
 
 /* What workers could start on now. A deque counts once, however many members it holds. */
 static inline s64 nr_runnable(const struct executor *ex)
 {
-	return queue_length(ex) + ex->nr_offers;
+	return nr_ready(ex) + ex->nr_offers;
 }
 
 /* How many more workers would have something to do. */
@@ -231,6 +237,8 @@ static __always_inline struct sample run_ends(struct executor *ex, struct duty *
 		.failed = duty->result < 0,
 	};
 
+	if (now && ex->metered && duty->started_at)
+		meter_count(&ex->meter, sample.ran);
 	trace_kpool_end(ex->name, duty->task, duty->result);
 	if (duty->times)
 		times_split(duty->times, &sample);
@@ -239,7 +247,7 @@ static __always_inline struct sample run_ends(struct executor *ex, struct duty *
 
 static inline s64 observed_time(const struct executor *ex)
 {
-	return ex->observer ? clock_now() : 0;
+	return READ_ONCE(ex->timed) ? clock_now() : 0;
 }
 
 static inline void count_accepted(struct executor *ex, const struct kpool_task *task)
@@ -264,10 +272,12 @@ int exec_sleep(struct executor *ex, s64 deadline, bool interruptible);
 
 /* policy/queue.c */
 void queue_add(struct executor *ex, struct kpool_task *task);
+void unlink_queued(struct kpool_task *task, struct list_head **spared_until);
 void queue_remove(struct executor *ex, struct kpool_task *task);
 struct kpool_task *queue_next(struct executor *ex);
 void queue_note_turn(struct executor *ex, const struct kpool_task *task);
 struct kpool_task *queue_least_wanted(struct executor *ex);
+struct kpool_task *queue_displaced_by(struct executor *ex, const struct kpool_task *task);
 struct kpool_task *queue_oldest(struct executor *ex);
 struct kpool_task *queue_oldest_unspared(struct executor *ex);
 void queue_spare(struct executor *ex, struct kpool_task *task);

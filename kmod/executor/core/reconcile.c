@@ -28,7 +28,8 @@ static bool needs_attention(struct executor *ex)
 {
 	return ex->nr_unplain || has_timeouts(ex) || ex->nr_busy > ex->limit ||
 	       blocking_has_stand_ins(ex) || workers_must_leave(ex) || !list_empty(&ex->blocked) ||
-	       ex->nr_group_deques || ex->flush.left || ex->task_waiters.root;
+	       ex->nr_group_deques || ex->flush.left || ex->task_waiters.root ||
+	       ex->fair.contested || ex->shed.overloaded;
 }
 
 /* Returns the HOST_* bits of what the host has to hear of. */
@@ -87,6 +88,7 @@ void exec_unlock(struct executor *ex)
 	assert_locked(ex);
 	wakeups.count = 0;
 	blocked_reconcile(ex);
+	policies_reconcile(ex);
 	growth_reconcile(ex);
 	idle_reconcile(ex, &wakeups);
 	waits_reconcile(ex);

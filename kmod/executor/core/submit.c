@@ -14,6 +14,8 @@ enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned
 	for (n = 0; n < count && n < ex->in.credit && task_is_plain(tasks[n]); n++) {
 		struct kpool_task *task = tasks[n];
 
+		if (unlikely(ex->tells_tenants) && task->priv.tenant != ex->in.tenant)
+			break;
 		WRITE_ONCE(task->priv.waits_in, ex);
 		task->priv.place = TASK_QUEUED;
 		task->priv.colour = ex->in.colour;
@@ -35,6 +37,8 @@ static __always_inline void label_task(struct executor *ex, struct kpool_task *t
 {
 	if (task->label)
 		task->priv.label = exec_label(ex, task->label, may_sleep);
+	if (unlikely(READ_ONCE(ex->tells_tenants)))
+		tenant_identify(task);
 }
 
 /*

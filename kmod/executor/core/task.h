@@ -30,6 +30,7 @@
 #define TASK_HAS_CONTEXT (1U << 1)
 #define TASK_TRIGGERED (1U << 2)
 #define TASK_EXPIRES (1U << 3) /* it is queued or held back, and among the timers too */
+#define TASK_HAS_LANE (1U << 4) /* it is queued under its own tenant; see fair.c */
 
 enum task_place {
 	TASK_QUEUED,

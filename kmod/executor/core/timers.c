@@ -55,7 +55,7 @@ static void drop(struct executor *ex, struct kpool_task *task)
 bool task_is_stale(struct executor *ex, struct kpool_task *task)
 {
 	if (!task_is_periodic(task) || !shutdown_drops(ex, true))
-		return task_expires(ex, task);
+		return task_expires(ex, task) || shed_one(ex, task);
 
 	drop(ex, task);
 	return true;
@@ -83,6 +83,7 @@ s64 timers_next_tick(struct executor *ex)
 	if (may_terminate(ex) || ex->review_due || !list_empty(&ex->to_interrupt))
 		return 0;
 
+	when = min(when, policies_next_tick(ex));
 	when = min(when, heap_least(&ex->resends));
 	when = min(when, heap_least(&ex->overruns));
 	if (exec_state(ex) >= KPOOL_STOP)
@@ -132,7 +133,7 @@ void exec_tick(struct executor *ex)
 {
 	s64 now = clock_now();
 	unsigned int done = 0;
-	bool sample, finished;
+	bool sample, look, finished;
 
 	exec_lock(ex);
 	if (ex->retry_at <= now)
@@ -141,16 +142,21 @@ void exec_tick(struct executor *ex)
 		review_some(ex);
 	while (done < LOCKED_BATCH && do_one_due(ex, now))
 		done++;
+	if (ex->shed.look_at <= now)
+		shed_look(ex, now);
 
 	sample = ex->sample_at <= now;
+	look = ex->adaptive.look_at <= now;
 	finished = may_terminate(ex);
-	WRITE_ONCE(ex->armed, sample || finished ? 0 : KPOOL_FOREVER);
+	WRITE_ONCE(ex->armed, sample || look || finished ? 0 : KPOOL_FOREVER);
 	exec_unlock(ex);
-	if (!sample && !finished)
+	if (!sample && !look && !finished)
 		return;
 
 	if (sample)
 		growth_sample(ex);
+	if (look)
+		adaptive_look(ex);
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
 	try_terminate(ex);

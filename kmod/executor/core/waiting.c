@@ -28,6 +28,7 @@ void task_enter(struct executor *ex, struct kpool_task *task)
 
 	task->priv.queued_at = timed ? clock_now() : observed_time(ex);
 	task->priv.colour = ex->in.colour;
+	fair_meet(ex, task);
 	if (strand_enter(ex, task))
 		task_queue(ex, task);
 	else

@@ -6,12 +6,38 @@
  */
 #include "executor/core/internal.h"
 
+static const struct kpool_event *ring_after(const struct event_ring *ring, u64 after)
+{
+	u64 low = ring->count - min_t(u64, ring->count, KPOOL_EVENTS_KEPT), high = ring->count;
+
+	while (low < high) {
+		u64 middle = low + (high - low) / 2;
+
+		if (ring->events[middle & (KPOOL_EVENTS_KEPT - 1)].number > after)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low < ring->count ? &ring->events[low & (KPOOL_EVENTS_KEPT - 1)] : NULL;
+}
+
+/* The first event that is still kept and has a number above @after, or NULL. */
+const struct kpool_event *event_after(const struct observer *observer, u64 after)
+{
+	const struct kpool_event *alert = ring_after(&observer->alerts, after);
+	const struct kpool_event *decision = ring_after(&observer->decisions, after);
+
+	return !alert || (decision && decision->number < alert->number) ? decision : alert;
+}
+
 /* Returns the event, with the pool's figures in it, for the caller to complete. */
 static struct kpool_event *log_event(struct executor *ex, enum kpool_event_kind kind,
 				     const struct kpool_actor *actor)
 {
 	u64 number = ++ex->stats.events;
-	struct kpool_event *event = &ex->observer->events[number & (KPOOL_EVENTS_KEPT - 1)];
+	struct event_ring *ring = kind == KPOOL_EVENT_LIMIT ? &ex->observer->decisions :
+							      &ex->observer->alerts;
+	struct kpool_event *event = &ring->events[ring->count++ & (KPOOL_EVENTS_KEPT - 1)];
 
 	assert_locked(ex);
 	*event = (struct kpool_event){
@@ -52,6 +78,21 @@ void alert_setting(struct executor *ex, enum kpool_key key, s64 old,
 	event->key = key;
 	event->old_value = old;
 	event->value = config_get(&ex->config, key);
+	publish(ex, event);
+}
+
+void alert_limit(struct executor *ex, unsigned int old, unsigned int limit,
+		 enum kpool_limit_reason reason)
+{
+	struct kpool_event *event;
+
+	if (!ex->observer)
+		return;
+
+	event = log_event(ex, KPOOL_EVENT_LIMIT, NULL);
+	event->key = reason;
+	event->old_value = old;
+	event->value = limit;
 	publish(ex, event);
 }
 

@@ -30,6 +30,14 @@ static u64 count_members(struct executor *ex)
 	return count;
 }
 
+static enum kpool_limit_reason limit_reason(struct executor *ex)
+{
+	if (!adaptive_is_on(ex))
+		return ex->limit < ex->config.max_size ? KPOOL_LIMIT_BLOCKING :
+							 KPOOL_LIMIT_MAX_SIZE;
+	return adaptive_reason(ex);
+}
+
 /* A task that has been reported as ended counts as that, though its worker has yet to say so. */
 static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 members)
 {
@@ -46,14 +54,14 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 membe
 	stats->pool_size = stats->active + ex->nr_idle;
 	stats->largest_pool_size = ex->largest_size;
 	stats->limit = ex->limit;
-	stats->limit_reason = ex->limit < ex->config.max_size ? KPOOL_LIMIT_BLOCKING :
-								KPOOL_LIMIT_MAX_SIZE;
+	stats->limit_reason = limit_reason(ex);
 	stats->queued = nr_queued(ex) + nr_parked(ex);
-	stats->starting = queue_length(ex) - nr_queued(ex);
+	stats->starting = nr_ready(ex) - nr_queued(ex);
 	stats->active -= reporting;
 	stats->running -= reporting;
 	stats->accepted = ex->in.accepted + members;
 	stats->completed = ex->out.completed + reporting + members;
+	stats->discarded += stats->tasks_shed;
 	stats->ended = stats->completed + stats->caller_ran + stats->discarded + stats->cancelled +
 		       stats->expired + stats->removed;
 	if (stats->blocked_submitters)
@@ -110,20 +118,16 @@ static int read_label(struct executor *ex, u64 index, void *label, size_t size)
 	return found;
 }
 
-static int read_event(struct executor *ex, u64 after, void *event, size_t size)
+static int read_event(struct executor *ex, u64 after, void *record, size_t size)
 {
-	bool found;
+	const struct kpool_event *event;
 
 	spin_take(&ex->out.lock);
-	found = after < ex->stats.events;
-	if (found && ex->stats.events - after > KPOOL_EVENTS_KEPT)
-		after = ex->stats.events - KPOOL_EVENTS_KEPT;
-	if (found)
-		record_copy(event, size,
-			    &ex->observer->events[(after + 1) & (KPOOL_EVENTS_KEPT - 1)],
-			    sizeof(struct kpool_event));
+	event = ex->observer ? event_after(ex->observer, after) : NULL;
+	if (event)
+		record_copy(record, size, event, sizeof(*event));
 	spin_drop(&ex->out.lock);
-	return found;
+	return !!event;
 }
 
 /* Returns how many records it stored in the @size bytes at @records. See records.h for @what. */

@@ -39,6 +39,11 @@ struct tally {
 	struct sample samples[16];
 };
 
+struct event_ring {
+	u64 count; /* of all that it has held */
+	struct kpool_event events[KPOOL_EVENTS_KEPT];
+};
+
 struct observer {
 	/* Only ever added to, under out.lock, so that submitters can search without it. */
 	u8 slots[LABEL_SLOTS]; /* indexes into labels, by hash; 0 is free */
@@ -51,7 +56,8 @@ struct observer {
 	s64 age_at; /* when a waiting task could be too old, at the earliest */
 	s64 stuck_at; /* when to look at the runs again */
 	s64 longest_run; /* at the last look */
-	struct kpool_event events[KPOOL_EVENTS_KEPT];
+	struct event_ring alerts; /* and acts */
+	struct event_ring decisions; /* which are many, and must not push those out */
 };
 
 struct executor;
@@ -60,7 +66,12 @@ struct executor;
 void tally_make_room(struct executor *ex, struct tally *tally);
 void tallies_flush(struct executor *ex);
 
+/* alerts.c. This needs out.lock too. */
+const struct kpool_event *event_after(const struct observer *observer, u64 after);
+
 /* These need both locks. */
+void alert_limit(struct executor *ex, unsigned int old, unsigned int limit,
+		 enum kpool_limit_reason reason);
 void count_blocked(struct executor *ex, int change);
 s64 longest_run(struct executor *ex, s64 now);
 void alert_interrupt(struct executor *ex, s32 tid, s64 ran, const struct kpool_actor *actor);

@@ -327,6 +327,27 @@ int kpool_set_reject(struct kpool *pool, enum kpool_reject reject);
  */
 int kpool_set_growth(struct kpool *pool, enum kpool_growth growth);
 
+#define KPOOL_MAX_WEIGHT 10000
+
+/**
+ * kpool_set_tenant_share() - Give one tenant a weight, or a cap on its running tasks.
+ * @pool: The pool.
+ * @tenant: As for kpool_task_set_tenant(), but not 0.
+ * @weight: Its share of the workers' time and of the queue, where others have 1.
+ * @max_running: At most this many of its tasks run at once, even beside idle
+ *	workers, or 0 for any number. Only a task that is run by one that waits for it
+ *	starts regardless.
+ *
+ * A weight counts while the pool shares fairly. In a pool with a cap, tenants take
+ * turns whatever the fair setting says. A weight of 1 and no cap makes the pool forget the tenant.
+ *
+ * Context: May sleep.
+ * Return: 0; -EINVAL for a tenant of 0, or a weight that is 0 or above KPOOL_MAX_WEIGHT;
+ * -ENOMEM; or -EOPNOTSUPP for a program's pool of kthreads.
+ */
+int kpool_set_tenant_share(struct kpool *pool, uint64_t tenant, unsigned int weight,
+			   unsigned int max_running);
+
 /**
  * kpool_prestart() - Start the missing core workers.
  * @pool: The pool.

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Adaptive growth, in the simulator. */
+#include "workloads.h"
+
+static struct client *const client = &sim.clients[0];
+
+static void begin(unsigned int core, unsigned int max, s64 cost, enum costs costs, u64 seed)
+{
+	struct kpool_config config = sized(core, max, KPOOL_UNBOUNDED);
+
+	config.name = "sim";
+	config.growth = KPOOL_GROW_ADAPTIVE;
+	sim_begin(config, seed);
+	client->cost = cost;
+	client->costs = costs;
+	client->outstanding = 2 * SIM_WORKERS;
+}
+
+/* Over the next @ns. */
+static unsigned int mean_limit(s64 ns)
+{
+	unsigned int sum = 0;
+
+	for (unsigned int i = 0; i < 100; i++) {
+		sim_run(ns / 100);
+		sum += stats().limit;
+	}
+	return (sum + 50) / 100;
+}
+
+static bool next_event(struct kpool_event *event)
+{
+	return exec_inspect(&stage.ex, KPOOL_RECORD_EVENT, event->number, event, sizeof(*event)) >
+	       0;
+}
+
+/* KPOOL_SEEDS=FIRST,COUNT plays other workloads, and lists them. */
+TEST(it_comes_close_to_the_best_fixed_size_on_every_kind_of_workload)
+{
+	const char *seeds = getenv("KPOOL_SEEDS");
+	unsigned int first = 0, count = NR_COSTS * NR_EXCESSES, poor = 0;
+	double sum = 0, worst = 1;
+
+	if (seeds)
+		ASSERT_EQ(2, sscanf(seeds, "%u,%u", &first, &count));
+	for (unsigned int i = 0; i < count; i++) {
+		/* Each kind of cost and back end once, with the courses spread over them. */
+		unsigned int seed = seeds ? first + i : i + i % NR_COURSES * count;
+		struct workload workload = play_workload(seed);
+
+		if (seeds)
+			printf("# seed %u: %s, %s, %s, %lld us: %.1f%%\n", seed,
+			       cost_names[workload.costs], excess_names[workload.excess],
+			       course_names[workload.course], workload.cost / US,
+			       100 * workload.score);
+		sum += workload.score;
+		worst = fmin(worst, workload.score);
+		poor += workload.score < 0.7;
+	}
+	printf("# %u workloads: mean %.1f%%, worst %.1f%%, %u below 70%%\n", count,
+	       100 * sum / count, 100 * worst, poor);
+	/* Rounding differs between machines, and any difference gives another sample. */
+	EXPECT_LE(85, (int)(100 * sum / count));
+}
+
+TEST(it_reaches_64_workers_in_20_run_times_and_stops_at_the_maximum)
+{
+	begin(2, 64, 10 * MS, CONSTANT, 1);
+	sim_run(250 * MS);
+	EXPECT_EQ(64, stats().active);
+	sim_run(5 * SECOND);
+	EXPECT_EQ(64, stats().largest_pool_size);
+	EXPECT_EQ(KPOOL_LIMIT_MAX_SIZE, stats().limit_reason);
+}
+
+TEST(it_never_grows_for_computation_even_with_cpus_to_spare)
+{
+	for (s64 cost = 100 * US; cost <= SECOND; cost *= 100) {
+		begin(2, 64, cost, EXPONENTIAL, 1);
+		client->computes = true;
+		sim_run(1000 * cost);
+		EXPECT_EQ(2, stats().largest_pool_size);
+		EXPECT_EQ(KPOOL_LIMIT_COMPUTING, stats().limit_reason);
+	}
+}
+
+TEST(it_returns_to_the_core_size_when_the_tasks_turn_to_computing_and_grows_again_after)
+{
+	begin(2, 64, 10 * MS, JITTERED, 1);
+	sim_run(SECOND);
+	client->outstanding = 0;
+	sim.clients[1] = (struct client){ .cost = 10 * MS, .computes = true, .outstanding = 128 };
+	sim_run(2 * SECOND);
+	EXPECT_EQ(2, stats().active);
+
+	sim.clients[1].outstanding = 0;
+	client->outstanding = 128;
+	sim_run(2 * SECOND);
+	EXPECT_LE(48, stats().active);
+}
+
+TEST(it_does_not_creep_under_steady_overload)
+{
+	for (enum costs costs = CONSTANT; costs <= LOGNORMAL; costs++) {
+		begin(2, SIM_WORKERS, 10 * MS, costs, costs);
+		sim.places = 8;
+		sim_run(20 * SECOND);
+		EXPECT_GE(costs == CONSTANT ? 9 : 24, mean_limit(40 * SECOND));
+	}
+}
+
+TEST(it_comes_down_within_two_slow_runs_when_the_back_end_shrinks)
+{
+	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
+	sim.excess = THRASH;
+	sim.places = 32;
+	sim_run(2 * SECOND);
+	sim.places = 8;
+	sim_run(2 * 16 * client->cost);
+	EXPECT_GE(16, stats().limit);
+	sim_run(SECOND);
+	EXPECT_EQ(8, mean_limit(SECOND));
+	EXPECT_EQ(KPOOL_LIMIT_HARM, stats().limit_reason);
+}
+
+TEST(tasks_that_only_become_longer_keep_their_workers)
+{
+	begin(2, 32, 10 * MS, CONSTANT, 1);
+	sim_run(SECOND);
+	client->cost *= 10;
+	sim_run(30 * client->cost);
+	EXPECT_LE(30, mean_limit(100 * client->cost));
+}
+
+TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
+{
+	unsigned int before, soon;
+
+	begin(2, SIM_WORKERS, 10 * MS, JITTERED, 1);
+	sim.places = 16;
+	sim_run(2 * SECOND);
+	sim.places = 0;
+	sim_run(20 * MS);
+	before = stats().active;
+	sim_run(SECOND);
+	soon = stats().active;
+	EXPECT_LE(before + 3, soon);
+	EXPECT_EQ(KPOOL_LIMIT_HUNG, stats().limit_reason);
+	sim_run(60 * SECOND);
+	EXPECT_LT(soon, stats().active);
+	EXPECT_GE(soon + 10, stats().active);
+
+	sim.places = 16;
+	sim_run(SECOND);
+	sim.done = sim.possible = 0;
+	sim_run(2 * SECOND);
+	EXPECT_LE(90, (int)(100 * sim.done / sim.possible));
+}
+
+TEST(workers_that_are_stuck_for_good_are_made_up_for)
+{
+	begin(4, 64, 10 * MS, CONSTANT, 1);
+	sim.clients[1].cost = HOUR;
+	send_burst(&sim.clients[1], 4);
+	sim_run(5 * SECOND);
+	EXPECT_LE(48, stats().active);
+}
+
+TEST(it_turns_nothing_away_in_order_to_measure)
+{
+	begin(2, SIM_WORKERS, 10 * MS, JITTERED, 1);
+	sim.excess = THRASH;
+	sim.places = 32;
+	sim_run(2 * SECOND);
+	client->outstanding = 0;
+	sim_run(SECOND);
+
+	set(KPOOL_KEY_SHED, 1);
+	set(KPOOL_KEY_QUEUE_CAPACITY, 128);
+	client->gap = client->cost / 27;
+	sim_run(20 * SECOND);
+	EXPECT_EQ(0, client->refused + client->shed);
+}
+
+TEST(a_pool_with_no_queue_grows_on_its_rejections)
+{
+	begin(2, 64, 10 * MS, JITTERED, 1);
+	set(KPOOL_KEY_QUEUE_CAPACITY, 0);
+	client->outstanding = 0;
+	client->gap = client->cost / 20;
+	sim_run(3 * SECOND);
+	client->refused = client->sent = 0;
+	sim_run(3 * SECOND);
+	EXPECT_GE(client->sent / 20, client->refused);
+}
+
+TEST(the_limit_follows_the_settings_and_an_idle_pool_has_no_timer)
+{
+	begin(2, 64, 10 * MS, CONSTANT, 1);
+	sim_run(SECOND);
+	set(KPOOL_KEY_MAX_SIZE, 10);
+	EXPECT_EQ(10, stats().limit);
+	set(KPOOL_KEY_GROWTH, KPOOL_GROW_EAGER);
+	set(KPOOL_KEY_MAX_SIZE, 20);
+	sim_run(SECOND);
+	set(KPOOL_KEY_MAX_SIZE, 64);
+	set(KPOOL_KEY_GROWTH, KPOOL_GROW_ADAPTIVE);
+	EXPECT_EQ(20, stats().limit);
+	set(KPOOL_KEY_CORE_SIZE, 30);
+	EXPECT_EQ(30, stats().limit);
+
+	client->outstanding = 0;
+	sim_run(HOUR);
+	EXPECT_EQ(KPOOL_FOREVER, stage.ex.armed);
+}
+
+TEST(each_decision_is_an_event_and_none_pushes_an_alert_out)
+{
+	struct kpool_event event = {};
+	unsigned int decisions = 0;
+	s64 limit = 0;
+
+	begin(2, SIM_WORKERS, MS, CONSTANT, 1);
+	set(KPOOL_KEY_ALERT_LOAD, 0);
+	set(KPOOL_KEY_KEEP_ALIVE, HOUR);
+	while (stats().events < 4 * KPOOL_EVENTS_KEPT) {
+		sim.places = between(4, 32);
+		sim_run(100 * MS);
+	}
+
+	ASSERT_TRUE(next_event(&event));
+	EXPECT_EQ(KPOOL_EVENT_SETTING, event.kind);
+	while (next_event(&event)) {
+		if (event.kind != KPOOL_EVENT_LIMIT)
+			continue;
+		if (decisions++)
+			EXPECT_EQ(limit, event.old_value);
+		EXPECT_NE(NULL, kpool_limit_reason_name(event.key));
+		limit = event.value;
+	}
+	EXPECT_EQ(KPOOL_EVENTS_KEPT, decisions);
+	EXPECT_EQ(stats().events, event.number);
+	EXPECT_EQ(stage.ex.adaptive.search.best, limit);
+}
+
+TEST_HARNESS_MAIN
