@@ -38,8 +38,6 @@ static __always_inline struct argument_sizes argument_sizes(u32 command)
 	case KPOOL_IOC_FINISH:
 	case KPOOL_IOC_PRESTART:
 		return SIZES(kpool_ioc_duty, 40);
-	case KPOOL_IOC_INTERRUPTED:
-		return SIZES(kpool_ioc_interrupted, 16);
 	case KPOOL_IOC_QUERY:
 		return SIZES(kpool_ioc_query, 592);
 	case KPOOL_IOC_RECONFIGURE:

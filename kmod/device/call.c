@@ -65,7 +65,6 @@ DEFINE_CALL(cancel, CANCEL, kpool_ioc_cancel, true)
 DEFINE_CALL(next, NEXT, kpool_ioc_duty, true)
 DEFINE_CALL(finish, FINISH, kpool_ioc_duty, false)
 DEFINE_CALL(prestart, PRESTART, kpool_ioc_duty, true)
-DEFINE_CALL(interrupted, INTERRUPTED, kpool_ioc_interrupted, false)
 DEFINE_CALL(query, QUERY, kpool_ioc_query, true)
 DEFINE_CALL(inspect, INSPECT, kpool_ioc_inspect, false)
 DEFINE_CALL(reconfigure, RECONFIGURE, kpool_ioc_reconfigure, true)
@@ -97,8 +96,6 @@ int client_call(struct client *client, unsigned int command, void __user *user)
 		return task_err ?: call_finish(client, user);
 	case KPOOL_IOC_PRESTART:
 		return task_err ?: call_prestart(client, user);
-	case KPOOL_IOC_INTERRUPTED:
-		return task_err ?: call_interrupted(client, user);
 	case KPOOL_IOC_QUERY:
 		return err ?: call_query(client, user);
 	case KPOOL_IOC_INSPECT:

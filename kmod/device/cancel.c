@@ -11,6 +11,14 @@ int ticket_abort(struct ticket *ticket, unsigned int flags)
 	return exec_cancel(client_exec(ticket->client), &ticket->task, flags, NULL);
 }
 
+/* Nobody will hear of this ticket, so its operation must stop using the program's memory. */
+void ticket_abandon(struct ticket *ticket)
+{
+	ticket->unheard = true;
+	job_revoke(&ticket->job);
+	ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
+}
+
 /* Seals are kept here, since the executor sees each submit of a tag as another task. */
 static int cancel_ticket(struct ticket *ticket, unsigned int flags, struct duty *duty)
 {
@@ -30,13 +38,11 @@ static int cancel_ticket(struct ticket *ticket, unsigned int flags, struct duty 
 
 static int cancel_tag(struct client *client, u64 tag, unsigned int flags, struct duty *duty)
 {
-	struct rhlist_head *pos;
 	struct ticket *ticket;
 	int outcome = -ENOENT;
 
 	mutex_lock(&client->lock);
-	rcu_read_lock();
-	for_each_ticket_tagged(ticket, pos, client, tag) {
+	for_each_ticket_tagged(ticket, client, tag) {
 		int ret = cancel_ticket(ticket, flags, duty);
 
 		if (ret > 0 && ret != KPOOL_DUTY_WAIT) {
@@ -46,7 +52,6 @@ static int cancel_tag(struct client *client, u64 tag, unsigned int flags, struct
 			outcome = ret;
 		}
 	}
-	rcu_read_unlock();
 	mutex_unlock(&client->lock);
 	return outcome;
 }
@@ -62,9 +67,10 @@ static bool flags_are_valid(const struct client *client, const struct kpool_ioc_
 	return !(arg->flags & ~(KPOOL_CANCEL_INTERRUPT | KPOOL_CANCEL_SEAL));
 }
 
+/* Allocates nothing, so that a cancel cannot fail. */
 int client_cancel(struct client *client, struct kpool_ioc_cancel *arg)
 {
-	struct loan *loan;
+	struct duty duty;
 	int kind;
 
 	memset(&arg->duty, 0, sizeof(arg->duty));
@@ -76,16 +82,16 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg)
 		return kind == KPOOL_DUTY_WAIT ? -EINPROGRESS : kind;
 	}
 
-	loan = loan_new(client);
-	if (IS_ERR(loan)) {
-		/* A reclaim that cannot go on leaves the rest to be cancelled as chores. */
-		if (!arg->tag && exec_state(client_exec(client)) == KPOOL_STOP)
-			exec_shutdown(client_exec(client), EXEC_SHUTDOWN_ABANDON, NULL);
-		return (int)PTR_ERR(loan);
-	}
 	if (arg->tag)
-		kind = cancel_tag(client, arg->tag, arg->flags, &loan->duty);
+		kind = cancel_tag(client, arg->tag, arg->flags, &duty);
 	else
-		kind = exec_cancel(client_exec(client), NULL, arg->flags, &loan->duty);
-	return loan_reply(client, loan, kind, &arg->duty);
+		kind = exec_cancel(client_exec(client), NULL, arg->flags, &duty);
+	arg->duty.kind = max(kind, 0);
+	if (kind == KPOOL_DUTY_END) {
+		ticket_hand_over_end(client, &duty, &arg->duty);
+	} else if (kind == KPOOL_DUTY_KEEP) {
+		arg->duty.tag = ticket_of(duty.task)->tag;
+		ticket_close(ticket_of(duty.task));
+	}
+	return min(kind, 0);
 }

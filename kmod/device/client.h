@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * /dev/kpool. An open file is a client, bound to one pool and one address space.
- * Each task that it submits has a ticket here, and each duty that one of its
- * threads takes away has a loan. Nothing that a client sends is trusted.
+ * Each task that it submits has a ticket here. Nothing that a client sends is trusted.
  *
  * Lock order: a ring's uring_lock, a client's lock, the executor's locks. User
  * memory is never touched under a client's lock.
@@ -13,7 +12,6 @@
 #include <linux/kref.h>
 #include <linux/poll.h>
 #include <linux/rhashtable.h>
-#include <linux/xarray.h>
 
 #include "arguments.h"
 #include "host/host.h"
@@ -39,50 +37,46 @@ struct client {
 	struct list_head tickets; /* L: all that are open */
 	struct rhltable tags; /* L: those among them that have a tag */
 	struct list_head ready; /* L: those that wait for KPOOL_IOC_NEXT */
-	struct xarray loans; /* L */
-	unsigned int interrupts_seen;
+	struct list_head runs; /* L: those that the client's own threads are running */
+	unsigned int nr_runs; /* L */
+	struct hlist_head idle_waiters; /* L: for the last ticket to close */
+	u32 last_id; /* L */
+	u32 announcement_id; /* L: 0 unless the client is calling hooks */
+	struct duty announcement; /* L */
+	bool uses_ring; /* set once */
 	wait_queue_head_t wait;
 	wait_queue_entry_t relay; /* B: passes the host's wake-ups on to wait */
 	struct list_head reapable; /* see death.c */
 };
 
-enum ticket_state {
-	TICKET_LIVE, /* with the executor, or about to be */
-	TICKET_LENT, /* with a thread of the client, through a loan */
-	TICKET_POSTING, /* ended; task work will post its CQE */
-	TICKET_READY, /* ended; on the ready list */
-	TICKET_DELIVERED, /* ended; a managed client has yet to finish it */
-	TICKET_CLOSED,
-};
-
-/* L: protected by the client's lock. */
+/*
+ * A ticket is open from its submit until the client has its result or, if the client
+ * is managed, has finished it. The executor alone knows how far the task has come.
+ *
+ * L: protected by the client's lock.
+ */
 struct ticket {
 	struct kpool_task task;
-	refcount_t ref; /* being open, the submit, a ring command, a loan */
+	refcount_t ref; /* being open, the submit, a ring command */
+	int result;
 	struct client *client;
 	u64 tag;
-	enum ticket_state state; /* L */
-	int result; /* L */
-	struct io_uring_cmd *cmd; /* L: whoever clears it completes it */
-	unsigned int
-		pending_cancel; /* EXEC_CANCEL_DEFER and more, for a cancel that came too early */
+	struct io_uring_cmd *cmd; /* whoever exchanges it for NULL completes it */
+	unsigned int pending_cancel; /* the flags of a cancel that may have come too early */
+	u32 id; /* L: not 0 once a managed client has it to finish */
 	bool sealed; /* L */
-	bool unheard; /* L: its ring is gone */
+	bool unheard; /* L: its ring or its process is gone */
+	bool interrupt_told; /* L */
+	struct task_struct *runner; /* L: the client's thread that runs its fallback */
 	struct list_head node; /* L: on tickets */
-	struct list_head ready; /* L */
+	struct list_head pending; /* L: on ready or on runs; else empty */
 	struct rhlist_head hashed; /* L */
-	struct job job[1];
+	struct hlist_head waiters; /* L: for it to close */
+	struct job job;
+	struct duty run[]; /* one, if the client is managed */
 };
 
 #define ticket_of(pointer) container_of(pointer, struct ticket, task)
-
-/* A duty. Only the ioctl that made it busy may use it. */
-struct loan {
-	struct duty duty;
-	struct task_struct *thread; /* keeps the duty's thread valid */
-	struct ticket *ticket;
-	bool busy; /* protected by the client's lock */
-};
 
 static inline struct executor *client_exec(const struct client *client)
 {
@@ -102,7 +96,6 @@ int client_create(struct client *client, struct kpool_ioc_bind *arg);
 int client_attach(struct client *client, struct kpool_ioc_bind *arg);
 
 /* ticket.c */
-extern const struct rhashtable_params tag_params;
 int tickets_init(struct client *client);
 void tickets_destroy(struct client *client);
 struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *arg);
@@ -110,37 +103,42 @@ void ticket_put(struct ticket *ticket);
 int ticket_open(struct ticket *ticket);
 void ticket_close_locked(struct ticket *ticket);
 void ticket_close(struct ticket *ticket);
-void ticket_hand_over(struct ticket *ticket);
-bool ticket_conclude(struct ticket *ticket, bool output_written);
-int ticket_copy_output(struct ticket *ticket);
-bool client_reap(struct client *client, struct kpool_duty *reply);
-int client_acknowledge(struct client *client, u64 tag);
-bool client_has_sealed(struct client *client, u64 tag);
+struct ticket *first_tagged(struct client *client, u64 tag);
+struct ticket *next_tagged(struct ticket *ticket);
 
-#define for_each_ticket_tagged(ticket, pos, client, tag)                                          \
-	rhl_for_each_entry_rcu(ticket, pos, rhltable_lookup(&(client)->tags, &(tag), tag_params), \
-			       hashed)
+#define for_each_ticket_tagged(ticket, client, tag) \
+	for (ticket = first_tagged(client, tag); ticket; ticket = next_tagged(ticket))
 
 /* submit.c */
 int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply);
 int client_submit(struct client *client, struct kpool_ioc_submit *arg);
 int client_batch(struct client *client, struct kpool_ioc_batch *arg);
+int client_prestart(struct client *client, struct kpool_ioc_duty *arg);
 
 /* cancel.c */
 int ticket_abort(struct ticket *ticket, unsigned int flags);
+void ticket_abandon(struct ticket *ticket);
 int client_cancel(struct client *client, struct kpool_ioc_cancel *arg);
 
-/* loan.c */
-struct loan *loan_new(struct client *client);
-int loan_reply(struct client *client, struct loan *loan, int kind, struct kpool_duty *reply);
-void client_recall_loans(struct client *client);
+/* result.c */
+void ticket_done(struct kpool_task *task, int result);
+bool ticket_awaits_client(const struct ticket *ticket);
+void ticket_hand_over(struct ticket *ticket, struct kpool_duty *reply);
 int client_next(struct client *client, struct kpool_ioc_duty *arg);
+
+/* managed.c */
+u32 client_new_id(struct client *client);
+bool client_may_run(struct client *client);
+void ticket_hand_over_run(struct ticket *ticket, struct kpool_duty *reply);
+void ticket_hand_over_end(struct client *client, struct duty *end, struct kpool_duty *reply);
+void ticket_finish(struct ticket *ticket, int result);
+bool client_has_notice(struct client *client);
+void client_take_interrupt(struct client *client, u32 id, struct kpool_duty *reply);
+void client_take_announcement(struct client *client, struct kpool_duty *reply);
+void client_finish_announcement(struct client *client);
 int client_finish(struct client *client, struct kpool_ioc_duty *arg);
-int client_prestart(struct client *client, struct kpool_ioc_duty *arg);
-unsigned int client_chores(struct client *client);
 
 /* control.c */
-int client_interrupted(struct client *client, struct kpool_ioc_interrupted *arg);
 int client_query(struct client *client, struct kpool_ioc_query *arg);
 int client_inspect(struct client *client, struct kpool_ioc_inspect *arg);
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg);
@@ -149,13 +147,14 @@ int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg);
 
 /* wait.c */
 __poll_t tickets_poll(struct client *client);
+void release_waiters(struct hlist_head *waiters);
 int client_detach(struct client *client);
 int client_wait(struct client *client, struct kpool_ioc_wait *arg);
 
 /* uring.c */
 int client_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
-void uring_post_result(struct ticket *ticket);
-void uring_post(struct ticket *ticket, int result);
+bool uring_post_result(struct ticket *ticket);
+void uring_post_cancelled(struct ticket *ticket);
 
 /* watch.c */
 __poll_t watch_poll(struct client *client);

@@ -55,13 +55,19 @@ int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg)
 	return client_request(client, KPOOL_IOC_RECONFIGURE, arg, NULL);
 }
 
-/* The two cases that an operator's request lacks concern the client's own tasks. */
+/* These need a caller that ends the pool's tasks itself. */
+static bool is_owners_shutdown(u32 flags)
+{
+	return flags == (KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_RECLAIM) ||
+	       flags == KPOOL_SHUTDOWN_DRAIN || flags == KPOOL_SHUTDOWN_ABANDON;
+}
+
+/* The cases that an operator's request lacks concern the client's own tasks. */
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg)
 {
 	if (arg->flags == KPOOL_SHUTDOWN_DETACH)
 		return client_detach(client);
-	if (arg->flags == (KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_RECLAIM) && client->owner &&
-	    client->managed)
+	if (client->owner && client->managed && is_owners_shutdown(arg->flags))
 		return exec_shutdown(client_exec(client), arg->flags, NULL);
 	return client_request(client, KPOOL_IOC_SHUTDOWN, arg, NULL);
 }

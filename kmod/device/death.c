@@ -17,44 +17,40 @@ static DEFINE_MUTEX(reaper_lock);
 static LIST_HEAD(reapable);
 static struct delayed_work reaper;
 
-/* Nobody is left to hear of this ticket, so its command goes at once. */
 static void abandon(struct ticket *ticket)
 {
-	ticket->unheard = true;
-	if (ticket->cmd)
-		uring_post(ticket, -ECANCELED);
-	/* POSTING cannot be left to its task work, which a ring may defer for ever. */
-	if (ticket->state != TICKET_LIVE && ticket->state != TICKET_LENT)
-		ticket_close_locked(ticket);
-	else if (!ticket->client->owner) /* whose whole pool has been stopped */
-		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
+	if (ticket_awaits_client(ticket)) {
+		ticket_finish(ticket, -ECANCELED);
+		return;
+	}
+	ticket_abandon(ticket);
+	uring_post_cancelled(ticket);
+}
+
+static void wind_up(struct client *client)
+{
+	struct ticket *ticket, *next;
+
+	WRITE_ONCE(client->dead, true);
+	if (client->owner)
+		exec_shutdown(client_exec(client), KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_ABANDON,
+			      NULL);
+	list_for_each_entry_safe(ticket, next, &client->tickets, node) {
+		abandon(ticket);
+		cond_resched();
+	}
+	client_finish_announcement(client);
+	if (client->owner)
+		host_let_go(client->host);
 }
 
 /* Never waits for a worker: one may be stuck on a dead disk. */
 void client_die(struct client *client)
 {
-	struct ticket *ticket, *next;
-	bool was_dead;
-
 	mutex_lock(&client->lock);
-	was_dead = client->dead;
-	WRITE_ONCE(client->dead, true);
-	if (!was_dead && client->owner)
-		exec_shutdown(client_exec(client), KPOOL_SHUTDOWN_NOW | EXEC_SHUTDOWN_ABANDON,
-			      NULL);
-	if (!was_dead) {
-		list_for_each_entry_safe(ticket, next, &client->tickets, node) {
-			abandon(ticket);
-			cond_resched();
-		}
-	}
+	if (!client->dead)
+		wind_up(client);
 	mutex_unlock(&client->lock);
-	if (was_dead)
-		return;
-
-	client_recall_loans(client);
-	if (client->owner)
-		host_let_go(client->host);
 	wake_up_all(&client->wait);
 }
 
@@ -81,7 +77,10 @@ static void free_stranded_commands(struct client *client)
 
 	mutex_lock(&client->lock);
 	list_for_each_entry_safe(ticket, next, &client->tickets, node) {
-		if (ticket->cmd && uring_cmd_is_stranded(ticket->cmd))
+		/* Its completion takes the lock, so the command lasts while we look. */
+		struct io_uring_cmd *cmd = READ_ONCE(ticket->cmd);
+
+		if (cmd && uring_cmd_is_stranded(cmd))
 			abandon(ticket);
 		cond_resched();
 	}
@@ -96,7 +95,7 @@ static void make_round(struct work_struct *work)
 	list_for_each_entry(client, &reapable, reapable) {
 		if (!atomic_read(&client->mm->mm_users))
 			client_die(client);
-		else if (!URING_CANCELS_COMMANDS)
+		else if (!URING_CANCELS_COMMANDS && READ_ONCE(client->uses_ring))
 			free_stranded_commands(client);
 	}
 	if (!list_empty(&reapable))

@@ -4,36 +4,36 @@
 
 #include "client.h"
 
-/* Carries out the duties that are the kernel's in a pool of kthreads, and returns any other. */
-static int submit_to_kthreads(struct ticket *ticket, struct submission *sub, struct duty *duty)
+static bool is_task_of(const struct client *client, struct kpool_task *task)
 {
-	struct local_pool *local = &ticket->client->host->local;
-	int kind;
-
-	while ((kind = exec_submit(&local->exec, &ticket->task, sub, duty)) == KPOOL_DUTY_SPAWN) {
-		if (!pool_spawn(&local->pool, duty))
-			return KPOOL_DUTY_NONE;
-		sub->flags |= KPOOL_SUBMIT_NO_SPAWN;
-	}
-	if (kind != KPOOL_DUTY_END)
-		return kind;
-
-	/* What was discarded may be another client's, or a module's. */
-	pool_perform(&local->pool, duty, true);
-	return KPOOL_DUTY_NONE;
+	return task->done == ticket_done && ticket_of(task)->client == client;
 }
 
-static int submit_with_loan(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply)
+static int admit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply)
 {
 	struct client *client = ticket->client;
-	struct loan *loan = loan_new(client);
+	struct local_pool *local = &client->host->local;
+	struct duty passing, *duty = client->managed ? ticket->run : &passing;
 	int kind;
 
-	if (IS_ERR(loan))
-		return (int)PTR_ERR(loan);
+	if (!client_may_run(client))
+		sub->flags |= EXEC_SUBMIT_NO_RUN;
+	while ((kind = exec_submit(&local->exec, &ticket->task, sub, duty)) == KPOOL_DUTY_SPAWN) {
+		if (!pool_spawn(&local->pool, duty))
+			return 0;
+		if (duty->cancelled)
+			return -ECANCELED;
+		sub->flags |= KPOOL_SUBMIT_NO_SPAWN;
+	}
 
-	kind = submit_to_kthreads(ticket, sub, &loan->duty);
-	return loan_reply(client, loan, kind, reply);
+	/* On a shared pool, what was discarded may be another client's task, or a module's. */
+	if (kind == KPOOL_DUTY_RUN)
+		ticket_hand_over_run(ticket, reply);
+	else if (kind == KPOOL_DUTY_END && client->managed && is_task_of(client, duty->task))
+		ticket_hand_over_end(client, duty, reply);
+	else if (kind == KPOOL_DUTY_END)
+		pool_perform(&local->pool, duty, true);
+	return min(kind, 0);
 }
 
 /* A cancel that found the ticket open, but not yet with the executor, has left a note. */
@@ -52,27 +52,20 @@ static bool enqueue(struct ticket *ticket)
 	return exec_enqueue(client_exec(ticket->client), &task, 1);
 }
 
-/* Opens a new ticket, and closes it again if it is refused. @duty is NULL on a ring. */
+/* Opens a new ticket, and closes it again if it is refused. Only a managed client gets a @reply. */
 int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply)
 {
-	struct duty duty;
-	int ret = ticket_open(ticket);
+	int err = ticket_open(ticket);
 
-	if (ret)
-		return ret;
+	if (err)
+		return err;
 
-	if (!reply || !ticket->client->managed) {
-		sub->flags |= EXEC_SUBMIT_NO_RUN;
-		ret = submit_to_kthreads(ticket, sub, &duty);
-	} else if (!enqueue(ticket)) {
-		ret = submit_with_loan(ticket, sub, reply);
-	}
-	if (ret < 0) {
+	err = admit(ticket, sub, reply);
+	if (err)
 		ticket_close(ticket);
-		return ret;
-	}
-	heed_pending_cancel(ticket);
-	return 0;
+	else
+		heed_pending_cancel(ticket);
+	return err;
 }
 
 int client_submit(struct client *client, struct kpool_ioc_submit *arg)
@@ -85,6 +78,9 @@ int client_submit(struct client *client, struct kpool_ioc_submit *arg)
 	if (IS_ERR(ticket))
 		return (int)PTR_ERR(ticket);
 
+	if (arg->flags & KPOOL_SUBMIT_WAIT)
+		submission_set_deadline(&sub,
+					deadline_after(max_t(s64, arg->wait_ns - sub.waited, 0)));
 	err = ticket_submit(ticket, &sub, &arg->duty);
 	ticket_put(ticket);
 	arg->waited_ns = sub.waited;
@@ -131,4 +127,19 @@ int client_batch(struct client *client, struct kpool_ioc_batch *arg)
 		cond_resched();
 	}
 	return (int)queued;
+}
+
+/* The reply is SPAWN if a kthread has been started. */
+int client_prestart(struct client *client, struct kpool_ioc_duty *arg)
+{
+	struct duty duty;
+
+	memset(&arg->duty, 0, sizeof(arg->duty));
+	if (arg->kinds)
+		return -EINVAL;
+	if (!client->may_submit)
+		return -EPERM;
+
+	arg->duty.kind = exec_prestart(client_exec(client), &duty);
+	return arg->duty.kind ? pool_spawn(&client->host->local.pool, &duty) : 0;
 }

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A client's task from submit to the delivery of its result; see enum ticket_state. */
+/* A client's task from its description to its close, and the table of tags. */
+#include <linux/hash.h>
+#include <linux/time_namespace.h>
 #include <linux/uaccess.h>
 
 #include "client.h"
 
 /* A cancel visits them all without rescheduling. */
 #define MAX_TICKETS_A_TAG 1024
+#define MANAGED_FLAGS                                                                \
+	(KPOOL_SUBMIT_NO_CALLBACK | KPOOL_SUBMIT_FROM_TASK | KPOOL_SUBMIT_MUST_END | \
+	 KPOOL_SUBMIT_SILENT | KPOOL_SUBMIT_WAIT)
 
-const struct rhashtable_params tag_params = {
+static const struct rhashtable_params tag_params = {
 	.key_len = sizeof_field(struct ticket, tag),
 	.key_offset = offsetof(struct ticket, tag),
 	.head_offset = offsetof(struct ticket, hashed),
@@ -28,44 +33,14 @@ void ticket_put(struct ticket *ticket)
 	if (!refcount_dec_and_test(&ticket->ref))
 		return;
 
-	job_release(ticket->job);
+	job_release(&ticket->job);
 	kfree(ticket);
 	client_put(client);
 }
 
 static int ticket_run(struct kpool_task *task)
 {
-	return job_run(ticket_of(task)->job);
-}
-
-static void make_ready(struct ticket *ticket)
-{
-	ticket->state = TICKET_READY;
-	list_add_tail(&ticket->ready, &ticket->client->ready);
-	wake_up_all(&ticket->client->wait);
-}
-
-/* A lent task ends this way only when its client is dead. */
-static void ticket_done(struct kpool_task *task, int result)
-{
-	struct ticket *ticket = ticket_of(task);
-	struct client *client = ticket->client;
-	bool unheard;
-
-	/* The files go first, so that whoever hears the result can unmount them. */
-	job_release(ticket->job);
-	refcount_inc(&ticket->ref);
-	mutex_lock(&client->lock);
-	ticket->result = result;
-	unheard = client->dead || ticket->unheard;
-	if (unheard)
-		ticket_close_locked(ticket);
-	else if (ticket->cmd)
-		uring_post_result(ticket);
-	else
-		make_ready(ticket);
-	mutex_unlock(&client->lock);
-	ticket_put(ticket);
+	return job_run(&ticket_of(task)->job);
 }
 
 static int read_label(struct ticket *ticket, const char __user *user)
@@ -81,16 +56,38 @@ static int read_label(struct ticket *ticket, const char __user *user)
 	return 0;
 }
 
+/* A time namespace shifts the program's clock. */
+static s64 host_time(s64 when)
+{
+	struct timespec64 offset = {};
+
+	timens_add_monotonic(&offset);
+	if (when < 0 || when == KPOOL_FOREVER)
+		return when;
+	if (offset.tv_sec < 0)
+		return time_add(when, -timespec64_to_ns(&offset));
+	return max_t(s64, when - timespec64_to_ns(&offset), 1);
+}
+
+/* On a shared pool, two programs that pick the same number do not wait for each other. */
+static u64 own_strand(const struct client *client, u64 strand)
+{
+	return client->owner ? strand : strand + (unsigned long)client->mm * GOLDEN_RATIO_64;
+}
+
 static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 {
 	struct timing timing = { arg->schedule, arg->delay_ns, arg->period_ns };
 	struct kpool_task *task = &ticket->task;
 	int err;
 
+	task_begin(task);
 	task->run = ticket_run;
 	task->done = ticket_done;
 	if (arg->flags & KPOOL_SUBMIT_MUST_END)
 		task->priv.flags = TASK_MUST_END;
+	if (arg->flags & KPOOL_SUBMIT_SILENT)
+		task->priv.flags |= TASK_SILENT;
 	err = task_set_timing(task, &timing);
 	if (!err)
 		err = read_label(ticket, u64_to_user_ptr(arg->label));
@@ -98,33 +95,47 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 		err = kpool_task_set_priority(task, arg->priority);
 	if (!err && (arg->queue_timeout_ns || arg->run_timeout_ns))
 		err = kpool_task_set_timeouts(task, arg->queue_timeout_ns, arg->run_timeout_ns);
+	if (!err && arg->deadline_ns)
+		err = kpool_task_set_deadline(task, host_time(arg->deadline_ns));
+	if (!err && arg->strand)
+		err = kpool_task_set_strand(task, own_strand(ticket->client, arg->strand));
+	if (!err && arg->tenant)
+		err = kpool_task_set_tenant(task, arg->tenant);
 	if (err)
 		return err;
 
-	return job_prepare(ticket->job, ticket->client->host, &arg->op);
+	return job_prepare(&ticket->job, &arg->op);
+}
+
+static bool is_valid(const struct client *client, const struct kpool_ioc_submit *arg)
+{
+	if (arg->flags & ~(client->managed ? MANAGED_FLAGS : KPOOL_SUBMIT_WAIT))
+		return false;
+	if (arg->wait_ns && !(arg->flags & KPOOL_SUBMIT_WAIT))
+		return false;
+	return (arg->tag || !client->managed) && arg->slice_ns >= 0 && arg->waited_ns >= 0 &&
+	       arg->wait_ns >= 0;
 }
 
 /* Returns a checked ticket that is not open yet, or an ERR_PTR. */
 struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *arg)
 {
-	u32 flags = KPOOL_SUBMIT_NO_SPAWN | KPOOL_SUBMIT_NO_CALLBACK | KPOOL_SUBMIT_FROM_TASK |
-		    KPOOL_SUBMIT_TRY | KPOOL_SUBMIT_MUST_END;
 	struct ticket *ticket;
 	int err;
 
 	if (!client->may_submit)
 		return ERR_PTR(-EPERM);
-	if ((arg->flags & ~(client->managed ? flags : 0)) || (client->managed && !arg->tag) ||
-	    arg->slice_ns < 0 || arg->waited_ns < 0)
+	if (!is_valid(client, arg))
 		return ERR_PTR(-EINVAL);
 
-	ticket = kzalloc(sizeof(*ticket), GFP_KERNEL_ACCOUNT);
+	ticket = kzalloc(struct_size(ticket, run, client->managed), GFP_KERNEL_ACCOUNT);
 	if (!ticket)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&ticket->ref, 1);
 	kref_get(&client->ref);
 	ticket->client = client;
 	ticket->tag = arg->tag;
+	INIT_LIST_HEAD(&ticket->pending);
 
 	err = describe(ticket, arg);
 	if (!err)
@@ -133,39 +144,44 @@ struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *
 	return ERR_PTR(err);
 }
 
-/* A task that has begun may be submitted again, so a tag can have several tickets. */
+static struct ticket *ticket_of_hashed(struct rhlist_head *hashed)
+{
+	return hashed ? container_of(hashed, struct ticket, hashed) : NULL;
+}
+
+/* A resize moves a tag's tickets as one list, which changes only under the client's lock. */
+struct ticket *first_tagged(struct client *client, u64 tag)
+{
+	struct rhlist_head *first;
+
+	lockdep_assert_held(&client->lock);
+	rcu_read_lock();
+	first = rhltable_lookup(&client->tags, &tag, tag_params);
+	rcu_read_unlock();
+	return ticket_of_hashed(first);
+}
+
+struct ticket *next_tagged(struct ticket *ticket)
+{
+	return ticket_of_hashed(rcu_dereference_protected(ticket->hashed.next,
+							  lockdep_is_held(&ticket->client->lock)));
+}
+
+/* A callback may submit its own task again, so a tag can have several tickets. */
 static int check_tag(struct client *client, u64 tag)
 {
-	struct rhlist_head *pos;
 	struct ticket *other;
 	int count = 0, err = 0;
 
 	lockdep_assert_held(&client->lock);
-	rcu_read_lock();
-	for_each_ticket_tagged(other, pos, client, tag) {
+	for_each_ticket_tagged(other, client, tag) {
 		if (other->sealed)
 			err = -ECANCELED;
-		else if (other->state != TICKET_LENT && other->state != TICKET_DELIVERED)
+		else if (!other->id)
 			err = -EALREADY;
 		count++;
 	}
-	rcu_read_unlock();
 	return !err && count >= MAX_TICKETS_A_TAG ? -EBUSY : err;
-}
-
-bool client_has_sealed(struct client *client, u64 tag)
-{
-	struct rhlist_head *pos;
-	struct ticket *ticket;
-	bool sealed = false;
-
-	mutex_lock(&client->lock);
-	rcu_read_lock();
-	for_each_ticket_tagged(ticket, pos, client, tag)
-		sealed |= ticket->sealed;
-	rcu_read_unlock();
-	mutex_unlock(&client->lock);
-	return sealed;
 }
 
 static int open_locked(struct ticket *ticket)
@@ -210,18 +226,21 @@ void ticket_close_locked(struct ticket *ticket)
 	struct client *client = ticket->client;
 
 	lockdep_assert_held(&client->lock);
-	if (ticket->state == TICKET_READY)
-		list_del(&ticket->ready);
-	ticket->state = TICKET_CLOSED;
+	list_del(&ticket->pending);
 	if (ticket->tag)
 		rhltable_remove(&client->tags, &ticket->hashed, tag_params);
 	list_del(&ticket->node);
 	quota_uncharge(client->quota, QUOTA_TASKS);
 
-	if (list_empty(&client->tickets) && needs_pin(client))
-		exec_pin(client_exec(client), -1);
-	if ((list_empty(&client->tickets) || ticket->sealed) && wq_has_sleeper(&client->wait))
-		wake_up_all(&client->wait);
+	release_waiters(&ticket->waiters);
+	if (list_empty(&client->tickets)) {
+		if (needs_pin(client))
+			exec_pin(client_exec(client), -1);
+		release_waiters(&client->idle_waiters);
+		/* Only then can the last close mean POLLHUP. */
+		if (client->detached || exec_state(client_exec(client)) != KPOOL_RUNNING)
+			wake_up_all(&client->wait);
+	}
 	ticket_put(ticket);
 }
 
@@ -234,102 +253,15 @@ void ticket_close(struct ticket *ticket)
 	mutex_unlock(&client->lock);
 }
 
-/* The executor has given the task to a thread of the client, which needs no job for it. */
-void ticket_hand_over(struct ticket *ticket)
-{
-	job_release(ticket->job);
-	mutex_lock(&ticket->client->lock);
-	ticket->state = TICKET_LENT;
-	if (ticket->cmd)
-		uring_post(ticket, KPOOL_RESULT_ELSEWHERE);
-	mutex_unlock(&ticket->client->lock);
-}
-
-/* In the client's address space. Returns 0 or -EFAULT. */
-int ticket_copy_output(struct ticket *ticket)
-{
-	struct kpool_op_call *call = &ticket->job->call;
-	size_t size = min_t(size_t, call->output_size, sizeof(call->output));
-
-	if (!call->op.output || !size)
-		return 0;
-	return copy_to_user(u64_to_user_ptr(call->op.output), call->output, size) ? -EFAULT : 0;
-}
-
-/*
- * Ends the state POSTING, unless the client's death has. Returns false if the result
- * will have to come through KPOOL_IOC_NEXT instead. The caller holds a reference.
- */
-bool ticket_conclude(struct ticket *ticket, bool output_written)
-{
-	struct client *client = ticket->client;
-	bool delivered;
-
-	mutex_lock(&client->lock);
-	delivered = output_written || client->dead;
-	if (!delivered)
-		make_ready(ticket);
-	else if (!client->dead && client->managed)
-		ticket->state = TICKET_DELIVERED;
-	else if (!client->dead)
-		ticket_close_locked(ticket);
-	mutex_unlock(&client->lock);
-	return delivered;
-}
-
-/* Takes the oldest result that did not go through a ring. */
-bool client_reap(struct client *client, struct kpool_duty *reply)
-{
-	struct ticket *ticket;
-
-	mutex_lock(&client->lock);
-	ticket = list_first_entry_or_null(&client->ready, struct ticket, ready);
-	if (ticket) {
-		list_del(&ticket->ready);
-		ticket->state = TICKET_POSTING;
-		refcount_inc(&ticket->ref);
-	}
-	mutex_unlock(&client->lock);
-	if (!ticket)
-		return false;
-
-	reply->kind = KPOOL_DUTY_END;
-	reply->tag = ticket->tag;
-	reply->result = ticket_copy_output(ticket) ?: ticket->result;
-	ticket_conclude(ticket, true);
-	ticket_put(ticket);
-	return true;
-}
-
-/* A managed client has called the done of an operation. */
-int client_acknowledge(struct client *client, u64 tag)
-{
-	struct ticket *ticket, *found = NULL;
-	struct rhlist_head *pos;
-
-	mutex_lock(&client->lock);
-	rcu_read_lock();
-	for_each_ticket_tagged(ticket, pos, client, tag) {
-		if (ticket->state == TICKET_DELIVERED)
-			found = ticket;
-	}
-	rcu_read_unlock();
-	if (found)
-		ticket_close_locked(found);
-	mutex_unlock(&client->lock);
-	return found ? 0 : -ENOENT;
-}
-
 int tickets_init(struct client *client)
 {
 	INIT_LIST_HEAD(&client->tickets);
 	INIT_LIST_HEAD(&client->ready);
-	xa_init_flags(&client->loans, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&client->runs);
 	return rhltable_init(&client->tags, &tag_params);
 }
 
 void tickets_destroy(struct client *client)
 {
-	xa_destroy(&client->loans);
 	rhltable_destroy(&client->tags);
 }

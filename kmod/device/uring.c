@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * IORING_OP_URING_CMD. A submit stays in flight until its operation ends, and
- * ticket->cmd decides who completes it: whoever clears it, under the client's
- * lock. Completion from anywhere but the ring itself goes through task work,
- * because it needs the ring's lock, which the submitter may be holding.
+ * IORING_OP_URING_CMD. A submit stays in flight until its operation ends. Whoever
+ * exchanges ticket->cmd for NULL completes it. Completion from anywhere but the ring
+ * itself goes through task work, because it needs the ring's lock, which the submitter
+ * may be holding. So a kthread posts a result without taking the client's lock.
  */
-#include <linux/kthread.h>
-#include <linux/sched/mm.h>
-#include <linux/uaccess.h>
-
 #include "client.h"
 
-/* A command in flight holds a reference to its ticket. */
 struct command {
-	struct ticket *ticket;
-	int result;
-	bool delivers; /* the ticket is POSTING */
+	struct ticket *ticket; /* a reference; cleared under the client's lock */
+	bool has_result; /* else it was cancelled or refused, and another closes the ticket */
 };
 
 static struct command *command_of(struct io_uring_cmd *cmd)
@@ -24,42 +18,21 @@ static struct command *command_of(struct io_uring_cmd *cmd)
 	return (struct command *)cmd->pdu;
 }
 
-/* Once the submitting thread has exited, task work runs on a kworker, which must not fault. */
-static int copy_output_from_afar(struct ticket *ticket)
-{
-	struct mm_struct *mm = ticket->client->mm;
-	int err;
-
-	if (!(current->flags & PF_KTHREAD) || !mmget_not_zero(mm))
-		return -EFAULT;
-
-	kthread_use_mm(mm);
-	pagefault_disable();
-	err = ticket_copy_output(ticket);
-	pagefault_enable();
-	kthread_unuse_mm(mm);
-	mmput(mm);
-	return err;
-}
-
-static int deliver(struct ticket *ticket)
-{
-	int result = ticket->result;
-	bool written = true;
-
-	if (current->mm == ticket->client->mm)
-		result = ticket_copy_output(ticket) ?: result;
-	else if (ticket->job->call.output_size)
-		written = !copy_output_from_afar(ticket);
-	return ticket_conclude(ticket, written) ? result : KPOOL_RESULT_ELSEWHERE;
-}
-
-/* Until the command is done it can be cancelled, which looks at the ticket. */
+/*
+ * A cancel can come until the command is done: not every kernel holds the ring's lock
+ * here. And once it is done, nothing may keep the module loaded. So the ticket goes first.
+ */
 static void finish(struct io_uring_cmd *cmd, int result, unsigned int issue_flags)
 {
-	struct ticket *ticket = command_of(cmd)->ticket;
+	struct client *client = cmd->file->private_data;
+	struct command *command = command_of(cmd);
+	struct ticket *ticket = command->ticket;
 
-	/* The ring's lock is held here, so no cancel can come between these two. */
+	mutex_lock(&client->lock);
+	command->ticket = NULL;
+	if (command->has_result)
+		ticket_close_locked(ticket);
+	mutex_unlock(&client->lock);
 	ticket_put(ticket);
 	uring_cmd_done(cmd, result, issue_flags);
 }
@@ -68,95 +41,82 @@ static void post(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	struct command *command = command_of(cmd);
 
-	finish(cmd, command->delivers ? deliver(command->ticket) : command->result, issue_flags);
+	finish(cmd, command->has_result ? command->ticket->result : -ECANCELED, issue_flags);
 }
 
 DEFINE_URING_TASK_WORK(post_in_task, post)
 
-/* Completes the ticket's command with @result, and leaves the ticket as it is. */
-void uring_post(struct ticket *ticket, int result)
+/* False if the ticket has no command. If it has, it may be gone afterwards. */
+bool uring_post_result(struct ticket *ticket)
 {
-	struct io_uring_cmd *cmd = ticket->cmd;
+	struct io_uring_cmd *cmd = xchg(&ticket->cmd, NULL);
 
-	lockdep_assert_held(&ticket->client->lock);
-	ticket->cmd = NULL;
-	command_of(cmd)->result = result;
-	io_uring_cmd_do_in_task_lazy(cmd, post_in_task);
-}
-
-void uring_post_result(struct ticket *ticket)
-{
-	ticket->state = TICKET_POSTING;
-	command_of(ticket->cmd)->delivers = true;
-	uring_post(ticket, 0);
-}
-
-static bool take_command(struct ticket *ticket, bool abort)
-{
-	bool taken;
-
-	mutex_lock(&ticket->client->lock);
-	taken = ticket->cmd;
-	ticket->cmd = NULL;
-	if (taken && abort) {
-		ticket->unheard = true;
-		ticket_abort(ticket, KPOOL_CANCEL_INTERRUPT);
+	if (cmd) {
+		command_of(cmd)->has_result = true;
+		io_uring_cmd_do_in_task_lazy(cmd, post_in_task);
 	}
-	mutex_unlock(&ticket->client->lock);
-	return taken;
+	return cmd;
+}
+
+/* For a ticket that has been abandoned. */
+void uring_post_cancelled(struct ticket *ticket)
+{
+	struct io_uring_cmd *cmd = xchg(&ticket->cmd, NULL);
+
+	if (cmd)
+		io_uring_cmd_do_in_task_lazy(cmd, post_in_task);
 }
 
 /* io_uring spins until the command is done, so that cannot wait for the operation. */
-static int cancel(struct io_uring_cmd *cmd, unsigned int issue_flags)
+static int cancel(struct client *client, struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
+	struct ticket *ticket;
+	bool taken;
+
+	mutex_lock(&client->lock);
+	ticket = command_of(cmd)->ticket;
+	taken = ticket && xchg(&ticket->cmd, NULL);
+	if (taken)
+		ticket_abandon(ticket);
+	mutex_unlock(&client->lock);
+
 	/* A closed ring's kworker leaves the CQE to the submitter, or 6.12's lockdep objects. */
 	if (current_work())
 		issue_flags &= ~IO_URING_F_COMPLETE_DEFER;
-	if (take_command(command_of(cmd)->ticket, true))
+	if (taken)
 		finish(cmd, -ECANCELED, issue_flags);
 	return 0;
 }
 
-/* A managed client needs the refusal before its system call returns, and only there. */
-static int refuse(struct client *client, struct kpool_ioc_submit __user *user, int err)
-{
-	if (client->managed && !put_user(err, &user->duty.result))
-		return KPOOL_RESULT_ELSEWHERE;
-	/* io_uring would take this for a request to issue the command again. */
-	return err == -EAGAIN ? -EBUSY : err;
-}
-
-static int submit(struct client *client, struct io_uring_cmd *cmd,
-		  struct kpool_ioc_submit __user *user, unsigned int issue_flags)
+static int submit(struct client *client, struct io_uring_cmd *cmd, const void __user *user,
+		  unsigned int issue_flags)
 {
 	struct submission sub = { .flags = EXEC_SUBMIT_NO_BLOCK };
 	struct kpool_ioc_submit arg;
 	struct ticket *ticket;
 	int err;
 
-	err = client_check(client) ?: copy_argument(&arg, argument_sizes(KPOOL_IOC_SUBMIT), user);
+	err = copy_argument(&arg, argument_sizes(KPOOL_IOC_SUBMIT), user);
 	if (err)
 		return err;
-	ticket = ticket_new(client, &arg);
-	if (IS_ERR(ticket))
-		return refuse(client, user, (int)PTR_ERR(ticket));
+	/* A ring cannot wait for room. */
+	ticket = arg.flags ? ERR_PTR(-EINVAL) : ticket_new(client, &arg);
+	if (IS_ERR(ticket)) /* io_uring would take -EAGAIN for a request to issue it again. */
+		return PTR_ERR(ticket) == -EAGAIN ? -EBUSY : (int)PTR_ERR(ticket);
 
+	if (!READ_ONCE(client->uses_ring))
+		WRITE_ONCE(client->uses_ring, true);
 	refcount_inc(&ticket->ref);
 	*command_of(cmd) = (struct command){ .ticket = ticket };
 	ticket->cmd = cmd;
 	io_uring_cmd_mark_cancelable(cmd, issue_flags);
 
-	sub.flags |= arg.flags;
 	err = ticket_submit(ticket, &sub, NULL);
-	if (err) {
-		err = refuse(client, user, err);
-		/* Not finish(): without the ring's lock, a cancel can come until it is done. */
-		if (take_command(ticket, false)) {
-			uring_cmd_done(cmd, err, issue_flags);
-			ticket_put(ticket);
-		}
-	}
+	if (err && !xchg(&ticket->cmd, NULL))
+		err = 0; /* A cancel has completed it. */
 	ticket_put(ticket);
+	if (err)
+		finish(cmd, err, issue_flags);
 	return -EIOCBQUEUED;
 }
 
@@ -164,17 +124,20 @@ int client_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	struct client *client = cmd->file->private_data;
 	void __user *user;
+	int err;
 
 	if (issue_flags & IO_URING_F_CANCEL)
-		return cancel(cmd, issue_flags);
+		return cancel(client, cmd, issue_flags);
+	/* A CQE has no room for the id that a managed client must finish. */
+	err = client_check(client) ?: client->managed ? -EOPNOTSUPP : 0;
 
 	user = u64_to_user_ptr(READ_ONCE(*(const u64 *)uring_cmd_payload(cmd)));
 	switch (cmd->cmd_op) {
 	case KPOOL_IOC_SUBMIT:
-		return submit(client, cmd, user, issue_flags);
+		return err ?: submit(client, cmd, user, issue_flags);
 	case KPOOL_IOC_CANCEL:
 	case KPOOL_IOC_QUERY:
-		return client_call(client, cmd->cmd_op, user);
+		return err ?: client_call(client, cmd->cmd_op, user);
 	default:
 		return -ENOTTY;
 	}

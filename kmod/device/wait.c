@@ -2,6 +2,11 @@
 /* Waiting for a client's tasks and for its pool. */
 #include "client.h"
 
+struct close_waiter {
+	struct hlist_node node; /* under the client's lock */
+	struct completion closed;
+};
+
 /* Readable: KPOOL_IOC_NEXT has something. Hung up: it never will again. */
 __poll_t tickets_poll(struct client *client)
 {
@@ -9,12 +14,12 @@ __poll_t tickets_poll(struct client *client)
 	bool ready, empty, detached;
 
 	mutex_lock(&client->lock);
-	ready = !list_empty(&client->ready);
+	ready = !list_empty(&client->ready) || client_has_notice(client);
 	empty = list_empty(&client->tickets);
 	detached = client->detached || client->dead;
 	mutex_unlock(&client->lock);
 
-	if (ready || client_chores(client))
+	if (ready)
 		return EPOLLIN | EPOLLRDNORM;
 	return empty && (terminated || detached) ? EPOLLHUP : 0;
 }
@@ -28,37 +33,58 @@ int client_detach(struct client *client)
 	return 0;
 }
 
-static bool tickets_are_closed(struct client *client, const struct kpool_ioc_wait *arg)
+void release_waiters(struct hlist_head *waiters)
 {
-	bool empty;
+	struct close_waiter *waiter;
+	struct hlist_node *next;
 
-	if (arg->what == KPOOL_WAIT_TASK)
-		return !client_has_sealed(client, arg->tag);
-
-	mutex_lock(&client->lock);
-	empty = list_empty(&client->tickets);
-	mutex_unlock(&client->lock);
-	return empty;
+	hlist_for_each_entry_safe(waiter, next, waiters, node) {
+		hlist_del_init(&waiter->node);
+		complete(&waiter->closed);
+	}
 }
 
-/* The condition takes a mutex, so the usual wait_event() will not do. */
+/* Drops the client's lock meanwhile. */
+static int wait_among(struct client *client, struct hlist_head *waiters, s64 deadline)
+{
+	struct close_waiter waiter;
+	int err;
+
+	init_completion(&waiter.closed);
+	hlist_add_head(&waiter.node, waiters);
+	mutex_unlock(&client->lock);
+	err = completion_wait(&waiter.closed, deadline, true);
+	mutex_lock(&client->lock);
+	if (hlist_unhashed(&waiter.node))
+		return 0;
+	hlist_del(&waiter.node);
+	return err;
+}
+
+static struct ticket *find_sealed(struct client *client, u64 tag)
+{
+	struct ticket *ticket;
+
+	for_each_ticket_tagged(ticket, client, tag) {
+		if (ticket->sealed)
+			break;
+	}
+	return ticket;
+}
+
 static int wait_for_tickets(struct client *client, const struct kpool_ioc_wait *arg, s64 deadline)
 {
-	DEFINE_WAIT_FUNC(entry, woken_wake_function);
+	struct ticket *ticket;
 	int err = 0;
 
-	add_wait_queue(&client->wait, &entry);
-	while (!err && !tickets_are_closed(client, arg)) {
-		s64 left = min_t(s64, time_until(deadline), 60 * (s64)NSEC_PER_SEC);
-
-		if (!left)
-			err = -ETIMEDOUT;
-		else if (signal_pending(current))
-			err = -EINTR;
-		else
-			wait_woken(&entry, TASK_INTERRUPTIBLE, (long)nsecs_to_jiffies(left) + 1);
+	mutex_lock(&client->lock);
+	if (arg->what == KPOOL_WAIT_TASK) {
+		while (!err && (ticket = find_sealed(client, arg->tag)))
+			err = wait_among(client, &ticket->waiters, deadline);
+	} else if (!list_empty(&client->tickets)) {
+		err = wait_among(client, &client->idle_waiters, deadline);
 	}
-	remove_wait_queue(&client->wait, &entry);
+	mutex_unlock(&client->lock);
 	return err;
 }
 

@@ -27,7 +27,6 @@ static void notify(struct executor *ex)
 
 	if ((ex->chores & READ_ONCE(host->chores)) || exec_state(ex) == KPOOL_TERMINATED)
 		queue_work(kpool_wq, &host->service);
-	WRITE_ONCE(host->interrupts, host->interrupts + 1);
 	listing_notify(&host->listing, exec_state(ex), ex->stats.events);
 }
 

@@ -25,7 +25,6 @@ struct host {
 	struct hrtimer timer;
 	struct work_struct service;
 	unsigned int chores; /* the kinds that the service does; the creator does the rest */
-	unsigned int interrupts; /* counts them, under the executor's locks */
 
 	bool pins_module; /* I */
 	bool released; /* by its creator; set once */

@@ -13,7 +13,7 @@
 #include "ops.h"
 
 /* In the submitter's context. @job is zeroed, and is to be released on failure too. */
-int job_prepare(struct job *job, struct host *host, const struct kpool_op *op)
+int job_prepare(struct job *job, const struct kpool_op *op)
 {
 	int err;
 

@@ -22,7 +22,7 @@ struct job {
 #define job_of(pointer) container_of(pointer, struct job, call)
 
 /* job.c */
-int job_prepare(struct job *job, struct host *host, const struct kpool_op *op);
+int job_prepare(struct job *job, const struct kpool_op *op);
 int job_run(struct job *job);
 void job_release(struct job *job);
 

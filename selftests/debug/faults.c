@@ -3,6 +3,7 @@
  * Each allocation, thread start and user copy of a call fails in turn, through
  * /proc/self/fail-nth. The call succeeds or says why not, and nothing is left behind.
  */
+#include <kpool-ops.h>
 #include <sys/syscall.h>
 
 #include "client.h"
@@ -173,14 +174,12 @@ TEST_F(faults, the_calls_of_an_operator)
 	struct kpool_ioc_reconfigure change = { .size = sizeof(change) };
 	struct kpool_ioc_inspect look = { sizeof(look), KPOOL_RECORD_LABEL, 0, ADDRESS(&label),
 					  sizeof(label) };
-	struct kpool_ioc_interrupted list = { sizeof(list), 1, ADDRESS(&label) };
 	const struct {
 		unsigned int command;
 		void *arg;
 	} calls[] = { { KPOOL_IOC_QUERY, &ask },
 		      { KPOOL_IOC_RECONFIGURE, &change },
-		      { KPOOL_IOC_INSPECT, &look },
-		      { KPOOL_IOC_INTERRUPTED, &list } };
+		      { KPOOL_IOC_INSPECT, &look } };
 	struct client client;
 
 	set_value(&change.settings, KPOOL_KEY_MAX_SIZE, 2);
@@ -196,14 +195,29 @@ TEST_F(faults, the_calls_of_an_operator)
 	client_close(&client);
 }
 
-static int offer_and_stop(struct kpool *pool, struct probe *task)
+enum follow_up {
+	NOTHING,
+	STOP,
+	CANCEL_SYNC,
+	NR_FOLLOW_UPS
+};
+
+/* Only the submit may fail: a cancel or a stop that did would leave the task with the pool. */
+static int offer_and_follow_up(struct kpool *pool, struct probe *task, enum follow_up what)
 {
-	return offer(pool, task) ?: kpool_shutdown_now(pool, NULL);
+	int err = what == NOTHING ? offer(pool, task) : kpool_schedule(pool, &task->task, HOUR);
+
+	if (err || what == NOTHING)
+		return err;
+	if (what == STOP)
+		return kpool_shutdown_now(pool, NULL) == 1 ? 0 : -EPROTO;
+	return kpool_cancel_sync(pool, &task->task) || !task->dones ? -EPROTO : 0;
 }
 
-/* With @stops, the task has to wait behind another, and the stop has to end it. */
-static void call_a_function(const void *stops)
+static void call_the_library(const void *arg)
 {
+	enum follow_up what = *(const enum follow_up *)arg;
+	struct kpool_config config = sized(1, 1, 1);
 	struct probe *task = probe();
 	struct kpool *pool;
 	int err;
@@ -211,27 +225,27 @@ static void call_a_function(const void *stops)
 	allow_faults();
 	setenv("KPOOL_ENGINE", "kernel", 1);
 	pools_setup();
-	pool = make_pool(1, 1, 1);
-	if (stops)
-		occupy(pool, 1);
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	pool = create(&config);
+	kpool_prep_nop(&task->task);
 	write_text(COPIES_TO_FAIL, "1");
-	err = FAULTY(stops ? offer_and_stop(pool, task) : offer(pool, task));
+	err = FAULTY(offer_and_follow_up(pool, task, what));
 	/* A process whose own stack faults is past helping, and only has to leave no trace. */
 	if (!strcmp(read_text(COPIES_TO_FAIL), "1")) {
+		if (err && err != -ENOMEM)
+			die("fault %d gave %d", nth, err);
 		terminate(pool);
-		if ((err < 0 && err != -ENOMEM) || task->runs != (!stops && !err) ||
-		    task->dones != (err >= 0))
-			die("fault %d gave %d, %d runs and %d dones", nth, err, task->runs,
-			    task->dones);
+		if (task->dones != !err || task->result != (err || !what ? 0 : -ECANCELED))
+			die("fault %d gave %d, and %d dones", nth, err, task->dones);
 	}
 	_exit(!hit);
 }
 
-TEST_F(faults, a_function_on_lent_threads)
+TEST_F(faults, an_operation_through_the_library)
 {
-	for (int stops = 0; stops < 2; stops++) {
+	for (enum follow_up what = NOTHING; what < NR_FOLLOW_UPS; what++) {
 		FOR_EACH_FAULT() {
-			struct child child = child_start(call_a_function, stops ? &stops : NULL);
+			struct child child = child_start(call_the_library, &what);
 			int status = child_join(&child);
 
 			ASSERT_TRUE(WIFEXITED(status));

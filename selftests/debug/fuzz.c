@@ -27,7 +27,6 @@ union argument {
 	struct kpool_ioc_batch batch;
 	struct kpool_ioc_cancel cancel;
 	struct kpool_ioc_duty duty;
-	struct kpool_ioc_interrupted interrupted;
 	struct kpool_ioc_query query;
 	struct kpool_ioc_reconfigure reconfigure;
 	struct kpool_ioc_shutdown shutdown;
@@ -84,20 +83,24 @@ static void draw_task(struct kpool_ioc_submit *arg)
 				     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
 				     roll(2) ? some_time() : KPOOL_TO_END,
 				     some_address() };
-	arg->flags = roll(4) ? 0 : roll(32);
+	arg->flags = roll(4) ? 0 : roll(128);
 	arg->priority = roll(4) ? 0 : roll(3);
 	arg->schedule = roll(4) ? 0 : roll(KPOOL_FIXED_DELAY + 1);
 	arg->delay_ns = arg->schedule ? some_time() : 0;
 	arg->period_ns = arg->schedule > KPOOL_AFTER_DELAY ? some_time() : 0;
 	arg->queue_timeout_ns = roll(4) ? 0 : some_time();
 	arg->run_timeout_ns = roll(4) ? 0 : some_time();
+	arg->strand = roll(4) ? 0 : roll(3);
+	arg->tenant = roll(4) ? 0 : roll(3);
+	arg->deadline_ns = roll(4) ? 0 : ONE_OF(1, now() + MS, now() + HOUR, KPOOL_FOREVER);
+	arg->wait_ns = arg->flags & KPOOL_SUBMIT_WAIT ? some_time() : 0;
 	arg->label = roll(2) ? 0 : some_address();
 }
 
 static void draw_bind(struct kpool_ioc_bind *arg, unsigned int command, int which)
 {
 	*arg = pool_of(roll(3), 2 + roll(2), ONE_OF(0, 1, 4, KPOOL_UNBOUNDED));
-	arg->flags = roll(8);
+	arg->flags = roll(8) & (which ? ~0U : ~KPOOL_BIND_MANAGED);
 	set_value(&arg->settings, KPOOL_KEY_REJECT, roll(KPOOL_REJECT_BLOCK + 1));
 	set_value(&arg->settings, KPOOL_KEY_GROWTH, roll(KPOOL_GROW_ON_BLOCK + 1));
 	if (command != KPOOL_IOC_ATTACH)
@@ -132,9 +135,6 @@ static void draw(union argument *arg, unsigned int command, int which)
 	case KPOOL_IOC_CANCEL:
 		DRAW(cancel, ONE_OF(0, 1, 2, 3, 4, 8), roll(8));
 		break;
-	case KPOOL_IOC_INTERRUPTED:
-		DRAW(interrupted, roll(4), some_address());
-		break;
 	case KPOOL_IOC_QUERY:
 		DRAW(query);
 		break;
@@ -143,7 +143,7 @@ static void draw(union argument *arg, unsigned int command, int which)
 		draw_settings(&arg->reconfigure.settings);
 		break;
 	case KPOOL_IOC_SHUTDOWN:
-		DRAW(shutdown, roll(5));
+		DRAW(shutdown, ONE_OF(0, 1, 2, 3, 4, 8, 16));
 		break;
 	case KPOOL_IOC_WAIT:
 		DRAW(wait, roll(4), roll(8), ONE_OF(0, 0, MS));

@@ -13,6 +13,11 @@
 		changed;                    \
 	})
 
+/* The two numbers after PRESTART are not in use. */
+#define FOR_EACH_COMMAND(command, first)                          \
+	for (int command = (first); command <= KPOOL_IOC_INSPECT; \
+	     command = command == KPOOL_IOC_PRESTART ? KPOOL_IOC_QUERY : command + 1)
+
 FIXTURE(bad)
 {
 	struct client client;
@@ -60,9 +65,9 @@ TEST_F(bad, submit)
 	struct client *client = &self->client;
 
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), flags, 1U << 16)));
-	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), flags, KPOOL_SUBMIT_TRY)));
+	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), flags, KPOOL_SUBMIT_FROM_TASK)));
 	EXPECT_EQ(-EBADRQC, outcome(client, WITH(nop_op(3), op.opcode, KPOOL_OP_NONE)));
-	EXPECT_EQ(-EBADRQC, outcome(client, WITH(nop_op(3), op.opcode, KPOOL_OP_FSYNC + 1)));
+	EXPECT_EQ(-EBADRQC, outcome(client, WITH(nop_op(3), op.opcode, KPOOL_OP_WRITE + 1)));
 	EXPECT_EQ(-EBADRQC, outcome(client, WITH(nop_op(3), op.opcode, -1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), priority, KPOOL_PRIORITY_LOW + 1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), schedule, KPOOL_FIXED_DELAY + 1)));
@@ -72,6 +77,8 @@ TEST_F(bad, submit)
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), queue_timeout_ns, -1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), run_timeout_ns, -1)));
 	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), slice_ns, -1)));
+	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), deadline_ns, -1)));
+	EXPECT_EQ(-EINVAL, outcome(client, WITH(nop_op(3), wait_ns, 1)));
 	EXPECT_EQ(-EINVAL, outcome(client, sleep_op(3, -1)));
 }
 
@@ -108,7 +115,7 @@ TEST_F(bad, size)
 	struct client *client = &self->client;
 	uint32_t only_a_size = sizeof(only_a_size);
 
-	for (int command = KPOOL_IOC_CREATE; command <= KPOOL_IOC_INSPECT; command++)
+	FOR_EACH_COMMAND(command, KPOOL_IOC_CREATE)
 		EXPECT_EQ(-EMSGSIZE, control(client, command, &only_a_size));
 	EXPECT_EQ(-EMSGSIZE, outcome(client, WITH(nop_op(3), size, 0)));
 	EXPECT_EQ(-EMSGSIZE, outcome(client, WITH(nop_op(3), size, -1)));
@@ -126,7 +133,7 @@ TEST_F(bad, address)
 	};
 	struct client *client = &self->client;
 
-	for (int command = KPOOL_IOC_CREATE; command <= KPOOL_IOC_INSPECT; command++)
+	FOR_EACH_COMMAND(command, KPOOL_IOC_CREATE)
 		EXPECT_EQ(-EFAULT, control(client, command, NULL));
 	EXPECT_EQ(-EFAULT, request(client, KPOOL_IOC_SUBMIT, NULL));
 	EXPECT_EQ(-EFAULT, outcome(client, WITH(nop_op(3), label, 1)));
@@ -151,6 +158,7 @@ TEST_F(bad, command_or_flag)
 	EXPECT_EQ(-EINVAL, cancel_tag(client, 2, KPOOL_CANCEL_KEEP));
 	EXPECT_EQ(-EINVAL, cancel_tag(client, 2, 1U << 16));
 	EXPECT_EQ(-EINVAL, shut_down(client, 1U << 16));
+	EXPECT_EQ(-EINVAL, shut_down(client, KPOOL_SHUTDOWN_DRAIN));
 	EXPECT_EQ(-EINVAL, shut_down(client, KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_RECLAIM));
 	EXPECT_EQ(-EINVAL, shut_down(client, KPOOL_SHUTDOWN_NOW | KPOOL_SHUTDOWN_DETACH));
 	EXPECT_EQ(-EINVAL, await_pool(client, KPOOL_WAIT_STARTED + 1, 0));
@@ -242,10 +250,18 @@ TEST_F(unbound, has_no_pool_to_work_on)
 	struct client *client = &self->client;
 
 	EXPECT_EQ(-ENOENT, control(client, KPOOL_IOC_ATTACH, &arg));
-	for (int command = KPOOL_IOC_SUBMIT; command <= KPOOL_IOC_INSPECT; command++)
+	FOR_EACH_COMMAND(command, KPOOL_IOC_SUBMIT)
 		EXPECT_EQ(-ENOTCONN, control(client, command, &arg));
 	EXPECT_EQ(-ENOTCONN, outcome(client, nop_op(1)));
 	EXPECT_EQ(POLLERR, events_within(client, 0));
+}
+
+TEST_F(unbound, a_pool_of_the_programs_threads_is_refused_with_the_cure)
+{
+	struct kpool_ioc_bind arg = WITH(pool_of(1, 1, 1), workers, KPOOL_WORKERS_PROCESS);
+
+	EXPECT_EQ(-EPROTONOSUPPORT, control(&self->client, KPOOL_IOC_CREATE, &arg));
+	EXPECT_NE(NULL, strstr(arg.why.text, "libkpool 0.2"));
 }
 
 TEST_F(unbound, bad_sizes)

@@ -96,12 +96,12 @@ static void fork_an_heir(void)
 		_exit(poll(&line, 1, -1) < 0);
 }
 
-/* A managed pool waits for every result to be acknowledged, and one of these never is. */
+/* Nobody takes the result, which a managed pool would wait for. That kind has no ring. */
 static void bequeath(struct client *client, int ring_flags)
 {
 	struct kpool_ioc_bind arg = pool_of(WORKERS, WORKERS, QUEUE);
 
-	arg.flags = KPOOL_BIND_MANAGED;
+	arg.flags = ring_flags == NO_RING ? KPOOL_BIND_MANAGED : 0;
 	client_create(client, ring_flags, arg);
 	launch(client, sleep_op(1, HOUR));
 	launch(client, nop_op(2));

@@ -153,41 +153,16 @@ a_user_without_the_device_gets_the_embedded_engine() {
 	expect_match 'embedded engine' "$(<err)"
 }
 
-rings() {
-	find "/proc/$pid/fd" -lname '*io_uring*' | wc -l
-}
-
-# expect_rings COUNT: hashes on kthreads, and looks at the transport.
-expect_rings() {
+it_hashes_on_kthreads_without_a_ring() {
 	make_tree tree 100
 	mkfifo fifo
 	start_pool kpoolctl hash tree fifo
 	wait_until reads "$sys/completed" 100
-	expect_eq "$1" "$(rings)"
+	expect_eq 0 "$(find "/proc/$pid/fd" -lname '*io_uring*' | wc -l)"
 	end_stream fifo
 	expect_exit 0
 	reference tree | cmp - <(sed '$d' bg.out)
 }
-
-it_submits_through_io_uring() {
-	expect_rings 1
-}
-
-# without_io_uring CASE
-without_io_uring() {
-	local before status
-
-	before=$(<"$IO_URING_DISABLED")
-	echo 2 >"$IO_URING_DISABLED"
-	set +e
-	(set -e; "$@")
-	status=$?
-	echo "$before" >"$IO_URING_DISABLED"
-	return "$status"
-}
-
-it_works_without_io_uring() { without_io_uring expect_rings 0; }
-fallbacks_work_without_io_uring() { without_io_uring fallbacks_take_the_files_that_kthreads_refuse; }
 
 cases=(the_c_headers_are_hashed_by_a_pool_that_is_resized_mid_run the_system_pool_can_be_borrowed
 	ctrl_c_leaves_a_borrowed_pool_running_and_idle
@@ -195,8 +170,5 @@ cases=(the_c_headers_are_hashed_by_a_pool_that_is_resized_mid_run the_system_poo
 	sigint_ends_a_submit_that_an_operator_made_block
 	a_shutdown_keeps_the_accepted_files_and_says_so a_stop_ends_it_at_once_and_says_so
 	fallbacks_take_the_files_that_kthreads_refuse a_user_without_the_device_gets_the_embedded_engine
-	it_submits_through_io_uring)
-# Since Linux 6.6.
-IO_URING_DISABLED=/proc/sys/kernel/io_uring_disabled
-[[ ! -e "$IO_URING_DISABLED" ]] || cases+=(it_works_without_io_uring fallbacks_work_without_io_uring)
+	it_hashes_on_kthreads_without_a_ring)
 tap_run "${cases[@]}"

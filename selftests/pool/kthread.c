@@ -3,36 +3,9 @@
  * A pool that asks for kthreads keeps the executor's rules, though its tasks end by another
  * road. On the embedded engine it runs the fallbacks.
  */
-#include <kpool-ops.h>
-
-#include "suite.h"
+#include "operations.h"
 
 POOL_FIXTURE(kthread);
-
-static struct kpool *kthreads(unsigned int core, unsigned int max, unsigned int queue)
-{
-	struct kpool_config config = sized(core, max, queue);
-
-	config.workers = KPOOL_WORKERS_KTHREAD;
-	return create(&config);
-}
-
-static struct probe *nap(int64_t ns)
-{
-	struct probe *task = probe();
-
-	kpool_prep_sleep(&task->task, ns);
-	return task;
-}
-
-static struct probe *hold_a_worker(struct kpool *pool)
-{
-	uint64_t running = stats(pool).running;
-	struct probe *task = give(pool, nap(HOUR));
-
-	AWAIT_STAT(pool, running, running + 1);
-	return task;
-}
 
 TEST_F(kthread, a_function_is_refused_on_either_engine)
 {

@@ -16,10 +16,13 @@
 #include "bench.h"
 
 #define CHUNK (64 << 10)
+#define PAGE 4096
+#define MAX_BATCH 32
 #define FILE_SIZE (8 << 20)
 
 static const char choices[] = "empty:         kpool workqueue kthread_worker\n"
 			      "nop-1, nop-32: kpool io-wq\n"
+			      "read-1, read-32: kpool io-wq\n"
 			      "digest:        kpool libcrypto af_alg\n";
 
 static struct io_uring ring;
@@ -68,7 +71,7 @@ static void open_ring(void)
 	};
 	unsigned int limits[] = { options.workers, options.workers };
 
-	must(io_uring_queue_init(32, &ring,
+	must(io_uring_queue_init(MAX_BATCH, &ring,
 				 IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN),
 	     "io_uring_queue_init");
 	must(io_uring_register_iowq_max_workers(&ring, limits), "io-wq's limits");
@@ -83,23 +86,32 @@ static void open_ring(void)
 	sys(ioctl(device, KPOOL_IOC_CREATE, &arg), "KPOOL_IOC_CREATE");
 }
 
-static void round_trip(struct kpool_op op, unsigned int count)
+/* @arg has to last until the submit. */
+static void prepare(const struct kpool_ioc_submit *arg)
 {
-	struct kpool_ioc_submit arg = { .size = sizeof(arg), .op = op };
-	struct io_uring_cqe *cqe;
+	struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
+	const struct kpool_op *op = &arg->op;
 
-	for (unsigned int i = 0; i < count; i++) {
-		struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
-
-		io_uring_prep_nop(sqe);
-		if (device < 0) {
-			sqe->flags = IOSQE_ASYNC;
-			continue;
-		}
+	if (device >= 0) {
 		io_uring_prep_rw(IORING_OP_URING_CMD, sqe, device, NULL, 0, 0);
 		sqe->cmd_op = KPOOL_IOC_SUBMIT;
-		sqe->addr3 = (uintptr_t)&arg;
+		sqe->addr3 = (uintptr_t)arg;
+		return;
 	}
+	io_uring_prep_nop(sqe);
+	if (op->opcode == KPOOL_OP_READ) {
+		io_uring_prep_read(sqe, op->fd, NULL, op->length, op->offset);
+		sqe->addr = op->buffer;
+	}
+	sqe->flags = IOSQE_ASYNC;
+}
+
+static void round_trip(const struct kpool_ioc_submit *args, unsigned int count)
+{
+	struct io_uring_cqe *cqe;
+
+	for (unsigned int i = 0; i < count; i++)
+		prepare(&args[i]);
 	must(io_uring_submit_and_wait(&ring, count), "io_uring_submit_and_wait");
 	while (count--) {
 		must(io_uring_wait_cqe(&ring, &cqe), "io_uring_wait_cqe");
@@ -108,26 +120,59 @@ static void round_trip(struct kpool_op op, unsigned int count)
 	}
 }
 
-static void nops(unsigned int batch)
+static void time_batches(const struct kpool_ioc_submit *args, unsigned int batch)
 {
-	struct kpool_op nop = { .opcode = KPOOL_OP_NOP };
-
 	options.tasks += -options.tasks % batch;
 	open_ring();
 	for (int i = 0; i < 64; i++)
-		round_trip(nop, batch);
+		round_trip(args, batch);
 	span_begin();
 	for (size_t done = 0; done < options.tasks; done += batch)
-		round_trip(nop, batch);
+		round_trip(args, batch);
 	span_end();
+}
+
+static void nops(unsigned int batch)
+{
+	struct kpool_ioc_submit args[MAX_BATCH];
+
+	for (unsigned int i = 0; i < batch; i++)
+		args[i] = (struct kpool_ioc_submit){ sizeof(args[i]), .op.opcode = KPOOL_OP_NOP };
+	time_batches(args, batch);
+}
+
+/* Each read of a batch has a cached page and a buffer of its own. */
+static void reads(unsigned int batch)
+{
+	unsigned char *data = touched_memory(batch, PAGE), *seen = touched_memory(batch, PAGE);
+	int fd = sys(memfd_create("bench", 0), "memfd_create");
+	struct kpool_ioc_submit args[MAX_BATCH];
+	size_t size = (size_t)batch * PAGE;
+
+	for (size_t i = 0; i < size; i++)
+		data[i] = 1 + i % 251;
+	sys(write(fd, data, size), "write");
+	for (size_t i = 0; i < batch; i++) {
+		args[i] = (struct kpool_ioc_submit){
+			sizeof(args[i]),
+			.op = { KPOOL_OP_READ, .fd = fd, .offset = i * PAGE, .length = PAGE },
+		};
+		args[i].op.buffer = (uintptr_t)(seen + i * PAGE);
+	}
+	time_batches(args, batch);
+	if (memcmp(data, seen, size) != 0)
+		errx(1, "the bytes that were read are wrong");
 }
 
 static void digest_by_kpool(int fd, unsigned char *digest)
 {
-	struct kpool_op op = { KPOOL_OP_DIGEST, KPOOL_SHA256, fd, .length = KPOOL_TO_END };
+	struct kpool_ioc_submit arg = {
+		sizeof(arg),
+		.op = { KPOOL_OP_DIGEST, KPOOL_SHA256, fd, .length = KPOOL_TO_END },
+	};
 
-	op.output = (uintptr_t)digest;
-	round_trip(op, 1);
+	arg.op.output = (uintptr_t)digest;
+	round_trip(&arg, 1);
 }
 
 static void digest_by_libcrypto(int fd, unsigned char *digest)
@@ -196,7 +241,11 @@ int main(int argc, char **argv)
 	else if (!strcmp(options.workload, "nop-1"))
 		nops(1);
 	else if (!strcmp(options.workload, "nop-32"))
-		nops(32);
+		nops(MAX_BATCH);
+	else if (!strcmp(options.workload, "read-1"))
+		reads(1);
+	else if (!strcmp(options.workload, "read-32"))
+		reads(MAX_BATCH);
 	else if (!strcmp(options.workload, "digest"))
 		digest();
 	else

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Connecting to an executor that is elsewhere, and serving the connection. */
-#include <poll.h>
+#include <sys/epoll.h>
 
 #include "executor/settings/config.h"
 #include "operator/connection.h"
@@ -8,15 +8,13 @@
 
 static bool serve(struct host *host)
 {
-	struct remote_pool *remote = remote_of(host, host);
-	struct pollfd sources[] = {
-		{ .fd = remote->fd, .events = POLLIN },
-		{ .fd = remote->has_ring ? remote->ring.ring_fd : -1, .events = POLLIN },
-	};
+	struct epoll_event event;
 
-	if (pool_serve(host->pool, ALL_CHORES) || poll(sources, ARRAY_SIZE(sources), -1) < 0)
+	if (pool_serve(host->pool, ALL_CHORES))
 		return true;
-	return !(sources[0].revents & (POLLHUP | POLLNVAL));
+	if (epoll_wait(remote_of(host, host)->epoll_fd, &event, 1, -1) < 0)
+		return errno == EINTR;
+	return !(event.events & EPOLLHUP);
 }
 
 static void request_shutdown(struct host *host, unsigned int flags)
@@ -30,18 +28,9 @@ static void disconnect(struct host *host)
 {
 	struct remote_pool *remote = remote_of(host, host);
 
-	if (remote->has_ring)
-		io_uring_queue_exit(&remote->ring);
+	if (remote->epoll_fd >= 0)
+		close_quietly(remote->epoll_fd);
 	close_quietly(remote->fd);
-}
-
-/* A submitter may still be in the ring, though the done of its task has come this far. */
-static void release(struct host *host)
-{
-	struct remote_pool *remote = remote_of(host, host);
-
-	mutex_lock(&remote->lock);
-	mutex_unlock(&remote->lock);
 }
 
 static void destroy(struct host *host)
@@ -54,8 +43,22 @@ static const struct host_ops host_ops = {
 	.request_shutdown = request_shutdown,
 	.disconnect = disconnect,
 	.destroy = destroy,
-	.release = release,
 };
+
+/* Not poll(), which fails once the program lowers its limit on descriptors to 0. */
+static int watch_device(struct remote_pool *remote, int fd)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	int err;
+
+	remote->epoll_fd = fd_above_stdio(epoll_create1(EPOLL_CLOEXEC));
+	if (remote->epoll_fd < 0)
+		return -errno;
+	err = epoll_ctl(remote->epoll_fd, EPOLL_CTL_ADD, fd, &readable) ? -errno : 0;
+	if (err)
+		close_quietly(remote->epoll_fd);
+	return err;
+}
 
 int remote_bind(int fd, struct connection *connection, unsigned long command,
 		struct kpool_ioc_bind *arg, const struct kpool_config *config, struct host **host)
@@ -66,6 +69,10 @@ int remote_bind(int fd, struct connection *connection, unsigned long command,
 	if (remote)
 		err = connection ? connection_call(connection, command, arg) :
 				   device_call(fd, command, arg);
+	if (!err) {
+		remote->epoll_fd = -1;
+		err = arg->may_submit ? watch_device(remote, fd) : 0;
+	}
 	if (err) {
 		free(remote);
 		close_quietly(fd);
@@ -80,28 +87,11 @@ int remote_bind(int fd, struct connection *connection, unsigned long command,
 		remote->pool.kind = arg->may_submit ? POOL_SHARED : POOL_OPERATED;
 	remote->fd = fd;
 	remote->connection = connection;
-	mutex_init(&remote->lock);
-	spin_init(&remote->duties_lock);
-	INIT_LIST_HEAD(&remote->duties);
-	if (arg->may_submit)
-		ring_open(remote);
+	mutex_init(&remote->tasks_lock);
+	INIT_LIST_HEAD(&remote->runs);
 	host_init(&remote->host, &remote->pool, &host_ops);
 	*host = &remote->host;
 	return 0;
-}
-
-/* An older module refuses a setting that it does not know, so new ones go only if they are set. */
-static u64 fields_to_send(const struct kpool_config *config)
-{
-	static const struct kpool_config defaults = KPOOL_CONFIG_INIT;
-	u64 fields = config_fields(CONFIG_FIRST_SIZE);
-	unsigned int key;
-
-	for (key = 0; key < KPOOL_NR_KEYS; key++) {
-		if (config_get(config, key) != config_get(&defaults, key))
-			fields |= 1ULL << key;
-	}
-	return fields;
 }
 
 int kernel_create(int fd, const struct pool_plan *plan, struct host **host, struct kpool_error *why)
@@ -123,7 +113,8 @@ int kernel_create(int fd, const struct pool_plan *plan, struct host **host, stru
 	if (plan->announces & ANNOUNCE_BIT(KPOOL_ANNOUNCE_EVENTS))
 		arg.flags |= KPOOL_BIND_EVENTS;
 	snprintf(arg.name, sizeof(arg.name), "%s", config->name ? config->name : "");
-	config_to_values(config, fields_to_send(config), &arg.settings);
+	config_to_values(config, KPOOL_ALL_FIELDS, &arg.settings);
+	trim_first_settings(&arg.settings);
 
 	err = remote_bind(fd, NULL, KPOOL_IOC_CREATE, &arg, config, host);
 	return err ? module_explain(err, &arg.why, why) : 0;

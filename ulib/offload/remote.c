@@ -8,6 +8,7 @@
 
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
 #define BLOCK_SLICE_NS (10 * NSEC_PER_MSEC)
+#define RETRY_NS (10 * NSEC_PER_MSEC)
 
 int device_call(int fd, unsigned long command, void *arg)
 {
@@ -24,32 +25,66 @@ static int call(struct kpool *pool, unsigned long command, void *arg)
 				    device_call(remote->fd, command, arg);
 }
 
+/* Returns the kind of duty. Its serial is the id by which the module knows it. */
+static int adopt(struct remote_pool *remote, const struct kpool_duty *reply, struct duty *duty)
+{
+	bool ran = reply->kind == KPOOL_DUTY_END && !(reply->flags & KPOOL_END_UNRUN);
+
+	*duty = (struct duty){
+		.task = reply->tag ? tag_forget(remote, reply->tag) : NULL,
+		.thread = thread_self(),
+		.kind = reply->kind,
+		.result = reply->result,
+		.task_id = reply->tag,
+		.serial = reply->id,
+	};
+	if (duty->task)
+		duty->task->priv.place = ran ? TASK_RAN : TASK_UNRUN;
+	if (duty->kind == KPOOL_DUTY_RUN)
+		run_begin(remote, duty);
+	return duty->kind;
+}
+
 static int call_for_duty(struct kpool *pool, unsigned long command, void *arg,
 			 const struct kpool_duty *reply, struct duty *duty)
 {
 	int ret = call(pool, command, arg);
 
-	return ret < 0 ? ret : duty_adopt(remote_of(pool, pool), duty, reply);
+	return ret < 0 ? ret : adopt(remote_of(pool, pool), reply, duty);
 }
 
-static void describe(struct kpool *pool, const struct kpool_task *task,
-		     struct kpool_ioc_submit *arg)
+static void describe(const struct kpool_task *task, struct kpool_ioc_submit *arg)
 {
 	*arg = (struct kpool_ioc_submit){
 		.size = sizeof(*arg),
 		.flags = task->priv.flags & TASK_MUST_END ? KPOOL_SUBMIT_MUST_END : 0,
-		.tag = to_u64(task),
+		.tag = task_id(task),
 		.op = task->priv.op,
 		.priority = task_priority(task),
 		.schedule = task->priv.schedule,
 		.queue_timeout_ns = task_queue_timeout(task),
 		.run_timeout_ns = task_run_timeout(task),
 		.label = to_u64(task->label),
+		.strand = task_strand(task),
+		.tenant = task->priv.flags & TASK_OWN_TENANT ? task->priv.tenant : 0,
+		.deadline_ns = task_deadline(task) == KPOOL_FOREVER ? 0 : task_deadline(task),
 	};
+	if (!task->done)
+		arg->flags |= KPOOL_SUBMIT_SILENT;
 	if (task->priv.schedule) {
 		arg->delay_ns = task->priv.tick;
 		arg->period_ns = task->priv.period;
 	}
+}
+
+static int submit_until_decided(struct kpool *pool, struct kpool_ioc_submit *arg, struct duty *duty)
+{
+	int ret;
+
+	do
+		ret = call_for_duty(pool, KPOOL_IOC_SUBMIT, arg, &arg->duty, duty);
+	while (ret == -EINTR && !kpool_interrupted());
+	return ret;
 }
 
 static int remote_submit(struct kpool *pool, struct kpool_task *task, struct submission *sub,
@@ -57,70 +92,89 @@ static int remote_submit(struct kpool *pool, struct kpool_task *task, struct sub
 {
 	struct remote_pool *remote = remote_of(pool, pool);
 	struct kpool_ioc_submit arg;
-	int ret;
+	int ret = tag_remember(remote, task);
 
-	describe(pool, task, &arg);
-	arg.flags |= sub->flags;
-	/* A ring can neither block nor run a task, and says so before anything has happened. */
-	ret = remote->has_ring ? ring_submit(remote, &arg) : -EAGAIN;
-	if (ret != -EAGAIN)
+	if (ret)
 		return ret;
 
+	describe(task, &arg);
+	arg.flags |= sub->flags & ~EXEC_SUBMIT_TIMED;
+	if (sub->flags & KPOOL_SUBMIT_WAIT)
+		arg.wait_ns = time_until(submission_deadline(sub));
 	arg.slice_ns = current_frame() ? BLOCK_SLICE_NS : 0;
 	arg.waited_ns = sub->waited;
-	do
-		ret = call_for_duty(pool, KPOOL_IOC_SUBMIT, &arg, &arg.duty, duty);
-	while (ret == -EINTR && !kpool_interrupted());
+	ret = submit_until_decided(pool, &arg, duty);
+	/* An older module lacks this flag, and the task can do without it. */
+	if (ret == -EINVAL && (arg.flags & KPOOL_SUBMIT_SILENT)) {
+		arg.flags &= ~KPOOL_SUBMIT_SILENT;
+		ret = submit_until_decided(pool, &arg, duty);
+	}
 	sub->waited = arg.waited_ns;
-	return ret;
+	if (ret < 0)
+		tag_forget(remote, arg.tag);
+	/* The module is older than something that this task uses. */
+	return ret == -E2BIG ? -EOPNOTSUPP : ret;
 }
 
-/* Without the memory, the caller submits them one by one. */
+/* What is left over, for want of room or of memory, the caller submits one by one. */
 static unsigned int remote_enqueue(struct kpool *pool, struct kpool_task *const *tasks,
 				   unsigned int count)
 {
 	struct kpool_ioc_submit *args = reallocarray(NULL, count, sizeof(*args));
-	struct kpool_ioc_batch batch = { sizeof(batch), count, to_u64(args) };
-	unsigned int i;
-	int ret;
+	struct kpool_ioc_batch batch = { sizeof(batch), 0, to_u64(args) };
+	struct remote_pool *remote = remote_of(pool, pool);
+	int queued;
 
 	if (!args)
 		return 0;
 
-	for (i = 0; i < count; i++)
-		describe(pool, tasks[i], &args[i]);
-	ret = call(pool, KPOOL_IOC_BATCH, &batch);
+	for (; batch.count < count && !tag_remember(remote, tasks[batch.count]); batch.count++)
+		describe(tasks[batch.count], &args[batch.count]);
+	queued = call(pool, KPOOL_IOC_BATCH, &batch);
+	queued = max(queued, 0);
+	while (batch.count > (unsigned int)queued)
+		tag_forget(remote, args[--batch.count].tag);
 	free(args);
-	return max(ret, 0);
+	return queued;
 }
 
 static int remote_cancel(struct kpool *pool, struct kpool_task *task, unsigned int flags,
 			 struct duty *duty)
 {
-	struct kpool_ioc_cancel arg = { .size = sizeof(arg), .flags = flags, .tag = to_u64(task) };
-	int ret = call_for_duty(pool, KPOOL_IOC_CANCEL, &arg, &arg.duty, duty);
+	struct kpool_ioc_cancel arg = { .size = sizeof(arg), .flags = flags };
+	int ret;
 
+	/* One that was never held has no id, and tag 0 would mean a reclaim. */
+	arg.tag = task ? task_id(task) : 0;
+	if (task && !arg.tag)
+		return -ENOENT;
+
+	ret = call_for_duty(pool, KPOOL_IOC_CANCEL, &arg, &arg.duty, duty);
 	if (ret > 0 && (flags & KPOOL_CANCEL_INTERRUPT))
-		deliver_interrupts(remote_of(pool, pool));
+		fetch_interrupts(remote_of(pool, pool));
 	return ret;
 }
 
 static int remote_next_chore(struct kpool *pool, unsigned int kinds, struct duty *duty)
 {
 	struct remote_pool *remote = remote_of(pool, pool);
-	struct kpool_ioc_duty arg = { .size = sizeof(arg), .kinds = kinds };
-	int kind;
+	struct kpool_ioc_duty arg;
+	int err;
 
 	/* Only the service thread asks for END. */
-	if (kinds & KPOOL_DUTY_BIT(END)) {
-		if (remote->has_ring && ring_reap(remote, &arg.duty))
-			return duty_adopt(remote, duty, &arg.duty);
-		arg.kinds |= KPOOL_DUTY_BIT(INTERRUPT);
+	if (kinds & KPOOL_DUTY_BIT(END))
+		kinds |= KPOOL_DUTY_BIT(INTERRUPT);
+	for (;;) {
+		arg = (struct kpool_ioc_duty){ .size = sizeof(arg), .kinds = kinds };
+		err = call(pool, KPOOL_IOC_NEXT, &arg);
+		if (err || arg.duty.kind != KPOOL_DUTY_INTERRUPT)
+			break;
+		run_interrupt(remote, arg.duty.id);
 	}
-	while ((kind = call_for_duty(pool, KPOOL_IOC_NEXT, &arg, &arg.duty, duty)) ==
-	       KPOOL_DUTY_INTERRUPT)
-		deliver_interrupts(remote);
-	return kind;
+	/* The descriptor may stay readable, and the service thread must not spin on it. */
+	if (err && (kinds & KPOOL_DUTY_BIT(END)))
+		kpool_sleep(RETRY_NS);
+	return err ? err : adopt(remote, &arg.duty, duty);
 }
 
 static int remote_prestart(struct kpool *pool, struct duty *duty)
@@ -134,10 +188,12 @@ static void remote_finish(struct kpool *pool, struct duty *duty)
 {
 	struct kpool_ioc_duty arg = {
 		.size = sizeof(arg),
-		.duty = { .id = duty->id, .result = duty->result, .tag = to_u64(duty->task) },
+		.duty = { .id = duty->serial, .result = duty->result, .tag = duty->task_id },
 	};
 
-	duty_forget(remote_of(pool, pool), duty);
+	if (duty->kind == KPOOL_DUTY_RUN)
+		run_end(remote_of(pool, pool), duty);
+	duty->kind = KPOOL_DUTY_NONE;
 	call(pool, KPOOL_IOC_FINISH, &arg);
 }
 
@@ -146,9 +202,8 @@ static int remote_shutdown(struct kpool *pool, unsigned int flags)
 	struct kpool_ioc_shutdown arg = { sizeof(arg), flags };
 	int ret = call(pool, KPOOL_IOC_SHUTDOWN, &arg);
 
-	/* The service thread would do it too, but only after this has returned. */
 	if (ret >= 0 && (flags & KPOOL_SHUTDOWN_NOW))
-		deliver_interrupts(remote_of(pool, pool));
+		fetch_interrupts(remote_of(pool, pool));
 	return ret;
 }
 
@@ -168,8 +223,10 @@ static int remote_reconfigure(struct kpool *pool, const struct kpool_values *val
 			      struct kpool_error *why)
 {
 	struct kpool_ioc_reconfigure arg = { .size = sizeof(arg), .settings = *values };
-	int err = call(pool, KPOOL_IOC_RECONFIGURE, &arg);
+	int err;
 
+	trim_changed_settings(pool, &arg.settings);
+	err = call(pool, KPOOL_IOC_RECONFIGURE, &arg);
 	return err ? explain(why, err, "%s", arg.why.text[0] ? arg.why.text : strerror(-err)) : 0;
 }
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * A pool whose executor is elsewhere: behind /dev/kpool or, for an operator, behind
- * another program's socket. A task's tag is its address.
+ * another program's socket. It uses no io_uring, whose completions would interrupt
+ * the system calls of the thread that submitted.
  */
 #ifndef KPOOL_ENGINE_REMOTE_H
 #define KPOOL_ENGINE_REMOTE_H
-
-#include <liburing.h>
 
 #include "host/host.h"
 
@@ -15,15 +14,11 @@ struct remote_pool {
 	struct host host;
 	int fd;
 	struct connection *connection; /* if fd is a socket */
+	int epoll_fd; /* on which the service thread sleeps, or -1 */
 
-	/* For operations, if io_uring is allowed. Only the service thread reads completions. */
-	bool has_ring;
-	struct mutex lock;
-	struct io_uring ring;
-
-	/* The RUN duties of this process, for interrupts to find. */
-	struct kpool_spinlock duties_lock;
-	struct list_head duties;
+	struct mutex tasks_lock;
+	void *tasks; /* under tasks_lock: a tsearch() tree of those that the module has */
+	struct list_head runs; /* likewise: RUN duties, for interrupts to find */
 };
 
 #define remote_of(pointer, member) container_of(pointer, struct remote_pool, member)
@@ -36,14 +31,18 @@ int device_call(int fd, unsigned long command, void *arg);
 int remote_bind(int fd, struct connection *connection, unsigned long command,
 		struct kpool_ioc_bind *arg, const struct kpool_config *config, struct host **host);
 
-/* duties.c */
-int duty_adopt(struct remote_pool *remote, struct duty *duty, const struct kpool_duty *reply);
-void duty_forget(struct remote_pool *remote, struct duty *duty);
-void deliver_interrupts(struct remote_pool *remote);
+/* versions.c */
+void trim_first_settings(struct kpool_values *values);
+void trim_changed_settings(struct kpool *pool, struct kpool_values *values);
 
-/* ring.c */
-void ring_open(struct remote_pool *remote);
-int ring_submit(struct remote_pool *remote, struct kpool_ioc_submit *arg);
-bool ring_reap(struct remote_pool *remote, struct kpool_duty *reply);
+/* tags.c */
+int tag_remember(struct remote_pool *remote, struct kpool_task *task);
+struct kpool_task *tag_forget(struct remote_pool *remote, u64 tag);
+
+/* runs.c */
+void run_begin(struct remote_pool *remote, struct duty *run);
+void run_end(struct remote_pool *remote, struct duty *run);
+void run_interrupt(struct remote_pool *remote, u32 id);
+void fetch_interrupts(struct remote_pool *remote);
 
 #endif

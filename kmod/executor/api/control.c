@@ -132,8 +132,8 @@ int kpool_drain(struct kpool *pool, int64_t timeout_ns)
 {
 	KEEP_POOL(pool);
 
-	return check_wait(pool, timeout_ns)						   ?:
-		       begin_shutdown(pool, pool_is_local(pool) ? EXEC_SHUTDOWN_DRAIN : 0) ?:
+	return check_wait(pool, timeout_ns)						     ?:
+		       begin_shutdown(pool, pool_is_handle(pool) ? 0 : KPOOL_SHUTDOWN_DRAIN) ?:
 		       kpool_await_termination(pool, timeout_ns);
 }
 PORT_EXPORT(kpool_drain);
@@ -159,7 +159,7 @@ static void abandon_reclaim(struct reclaim *reclaim)
 		reclaim->first = kpool_task_next(task);
 		exec_give_back(pool_exec(pool), task);
 	}
-	pool->engine->shutdown(pool, EXEC_SHUTDOWN_ABANDON);
+	pool->engine->shutdown(pool, KPOOL_SHUTDOWN_ABANDON);
 }
 
 static void keep(struct reclaim *reclaim, struct kpool_task *task)

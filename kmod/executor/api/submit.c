@@ -147,7 +147,7 @@ PORT_EXPORT(kpool_execute);
 
 int kpool_execute_timed(struct kpool *pool, struct kpool_task *task, int64_t timeout_ns)
 {
-	struct submission sub = { .flags = EXEC_SUBMIT_WAIT };
+	struct submission sub = { .flags = KPOOL_SUBMIT_WAIT };
 
 	if (timeout_ns < 0)
 		return -EINVAL;

@@ -150,7 +150,7 @@ static enum kpool_reject policy_for(struct executor *ex, const struct kpool_task
 {
 	enum kpool_reject policy = ex->config.reject;
 
-	if (flags & EXEC_SUBMIT_WAIT)
+	if (flags & KPOOL_SUBMIT_WAIT)
 		return KPOOL_REJECT_BLOCK;
 	if ((flags & EXEC_SUBMIT_FEED) && policy != KPOOL_REJECT_CALLER_RUNS)
 		policy = flags & KPOOL_SUBMIT_FROM_TASK ? KPOOL_REJECT_CALLER_RUNS :
@@ -164,7 +164,7 @@ static enum kpool_reject policy_for(struct executor *ex, const struct kpool_task
 static bool may_block(const struct submission *sub)
 {
 	return !(sub->flags & KPOOL_SUBMIT_FROM_TASK) ||
-	       ((sub->flags & EXEC_SUBMIT_WAIT) && submission_deadline(sub) != KPOOL_FOREVER);
+	       ((sub->flags & KPOOL_SUBMIT_WAIT) && submission_deadline(sub) != KPOOL_FOREVER);
 }
 
 /* Returns -EINPROGRESS if the submitter is to block. */
@@ -176,13 +176,9 @@ static int reject(struct executor *ex, struct kpool_task *task, struct submissio
 
 	if (displace(ex, task, policy))
 		return accept_queued(ex, task);
-	if (policy == KPOOL_REJECT_BLOCK || policy == KPOOL_REJECT_CALLER_RUNS) {
-		if (flags & KPOOL_SUBMIT_TRY)
-			return -EAGAIN;
-		if (flags &
-		    (policy == KPOOL_REJECT_BLOCK ? EXEC_SUBMIT_NO_BLOCK : EXEC_SUBMIT_NO_RUN))
-			policy = KPOOL_REJECT_ABORT;
-	}
+	if ((policy == KPOOL_REJECT_BLOCK && (flags & EXEC_SUBMIT_NO_BLOCK)) ||
+	    (policy == KPOOL_REJECT_CALLER_RUNS && (flags & EXEC_SUBMIT_NO_RUN)))
+		policy = KPOOL_REJECT_ABORT;
 	if (policy == KPOOL_REJECT_BLOCK && may_block(sub))
 		return -EINPROGRESS;
 

@@ -74,7 +74,7 @@ static s64 block_deadline(struct executor *ex, const struct kpool_task *task,
 {
 	s64 deadline = min(submission_deadline(sub), task_deadline(task));
 
-	if (sub->flags & (EXEC_SUBMIT_WAIT | EXEC_SUBMIT_FEED))
+	if (sub->flags & (KPOOL_SUBMIT_WAIT | EXEC_SUBMIT_FEED))
 		return deadline;
 	return min(deadline,
 		   time_add(since, max_t(s64, ex->config.block_timeout_ns - sub->waited, 0)));

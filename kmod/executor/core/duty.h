@@ -59,7 +59,6 @@ struct duty {
 	bool sealed; /* the task may not be submitted again */
 	bool overran;
 	bool flushing; /* a flush waits for it, though it began later */
-	u32 id; /* for whoever carries duties across the device */
 	struct interrupt interrupt;
 
 	/* See review.c. */

@@ -180,7 +180,6 @@ struct pool_plan {
 #define EXEC_SUBMIT_NO_BLOCK (1U << 17) /* BLOCK acts as ABORT */
 #define EXEC_SUBMIT_NO_RUN (1U << 18) /* CALLER_RUNS acts as ABORT */
 
-#define EXEC_SUBMIT_WAIT (1U << 19) /* waits for room, whatever the policy */
 #define EXEC_SUBMIT_FEED (1U << 20) /* the same, or runs the task where waiting is no use */
 #define EXEC_SUBMIT_SEQUEL (1U << 21) /* goes on with accepted work: needs no room */
 #define EXEC_SUBMIT_TIMED (1U << 22) /* has a deadline */
@@ -230,10 +229,6 @@ struct group_caller {
  * one that is never submitted twice, and so cannot both wait and run.
  */
 #define EXEC_CANCEL_DEFER (1U << 16)
-
-/* Whoever was reclaiming the queue has given up. */
-#define EXEC_SHUTDOWN_ABANDON (1U << 16)
-#define EXEC_SHUTDOWN_DRAIN (1U << 17)
 
 static inline enum kpool_state exec_state(const struct executor *ex)
 {

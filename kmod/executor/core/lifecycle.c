@@ -84,17 +84,17 @@ int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_ac
 
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
-	if (!(flags & EXEC_SHUTDOWN_DRAIN))
+	if (!(flags & KPOOL_SHUTDOWN_DRAIN))
 		ex->draining = false;
 	if ((flags & KPOOL_SHUTDOWN_NOW) && exec_state(ex) < KPOOL_STOP) {
 		reclaim = stop(ex, flags & KPOOL_SHUTDOWN_RECLAIM, outsider);
 	} else if (exec_state(ex) == KPOOL_RUNNING) {
 		advance(ex, KPOOL_SHUTDOWN);
 		alert_stop(ex, outsider);
-		ex->draining = flags & EXEC_SHUTDOWN_DRAIN;
+		ex->draining = flags & KPOOL_SHUTDOWN_DRAIN;
 	}
-	ex->drained |= !!(flags & EXEC_SHUTDOWN_DRAIN);
-	if (flags & EXEC_SHUTDOWN_ABANDON)
+	ex->drained |= !!(flags & KPOOL_SHUTDOWN_DRAIN);
+	if (flags & KPOOL_SHUTDOWN_ABANDON)
 		ex->reclaiming = false;
 	try_terminate(ex);
 	exec_unlock(ex);

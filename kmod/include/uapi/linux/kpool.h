@@ -2,9 +2,10 @@
 /*
  * The ABI of /dev/kpool, and the vocabulary that it shares with the library.
  *
- * Every argument starts with its own size. A short one gives -EMSGSIZE; a
- * longer one is accepted if the bytes that the module does not know are zero,
- * and gives -E2BIG otherwise. Unknown flags and non-zero padding give -EINVAL.
+ * Every argument starts with its own size, and grows only at its end. One that is
+ * shorter than in the release that added it gives -EMSGSIZE. A longer one is
+ * accepted if the bytes that the module does not know are zero, and gives -E2BIG
+ * otherwise. Unknown flags and non-zero padding give -EINVAL.
  * Times are nanoseconds on CLOCK_MONOTONIC.
  */
 #ifndef _UAPI_LINUX_KPOOL_H
@@ -19,18 +20,18 @@
 #include "kpool_stats.h"
 
 /*
- * A pool decides but calls no code. What has to be done, it hands to a thread
- * as a duty. RUN, END, SPAWN and ANNOUNCE last until that thread finishes them.
+ * What a call tells its caller. An unmanaged client sees only END. A managed one has
+ * to pass each RUN, END and ANNOUNCE to KPOOL_IOC_FINISH when it has dealt with it.
  */
 enum kpool_duty_kind {
 	KPOOL_DUTY_NONE,
-	KPOOL_DUTY_RUN, /* run the task, then end it */
-	KPOOL_DUTY_END, /* end the task with the result */
-	KPOOL_DUTY_SPAWN, /* start a worker; finishing the duty reports a failure */
+	KPOOL_DUTY_RUN, /* the pool is full: run the task on this thread */
+	KPOOL_DUTY_END, /* the task has ended with the result */
+	KPOOL_DUTY_SPAWN, /* from KPOOL_IOC_PRESTART: a worker has started */
 	KPOOL_DUTY_ANNOUNCE, /* call the hooks of the state that is in the result */
 	KPOOL_DUTY_KEEP, /* the task is its owner's again */
 	KPOOL_DUTY_WAIT, /* too late to cancel: the task has begun */
-	KPOOL_DUTY_INTERRUPT, /* call KPOOL_IOC_INTERRUPTED */
+	KPOOL_DUTY_INTERRUPT, /* the RUN with this id has been interrupted */
 };
 
 /* In place of a state, RUNNING never being announced: there are new events. */
@@ -42,12 +43,14 @@ struct kpool_duty {
 	__u32 kind;
 	__s32 result;
 	__u64 tag; /* the task, or 0 */
-	__u64 serial; /* names this run in KPOOL_IOC_INTERRUPTED */
-	__u32 id; /* names the duty in KPOOL_IOC_FINISH */
-	__u32 interrupted;
+	__u64 reserved;
+	__u32 id; /* with the tag, names it in KPOOL_IOC_FINISH */
+	__u32 flags;
 };
 
-/* An operation has not ended until KPOOL_IOC_FINISH. */
+#define KPOOL_END_UNRUN (1U << 0) /* in an END's flags: the task never ran */
+
+/* An operation has not ended until KPOOL_IOC_FINISH. For the library; takes no ring. */
 #define KPOOL_BIND_MANAGED (1U << 0)
 #define KPOOL_BIND_STATES (1U << 1) /* create: wants states announced */
 #define KPOOL_BIND_EVENTS (1U << 2) /* create: wants KPOOL_ANNOUNCE_EVENTS */
@@ -72,10 +75,11 @@ struct kpool_ioc_bind {
 #define KPOOL_SUBMIT_NO_SPAWN (1U << 0) /* a thread for this task has just failed to start */
 #define KPOOL_SUBMIT_NO_CALLBACK (1U << 1) /* -EBUSY rather than a RUN or END duty */
 #define KPOOL_SUBMIT_FROM_TASK (1U << 2) /* -EDEADLK rather than blocking */
-#define KPOOL_SUBMIT_TRY (1U << 3) /* an uncounted -EAGAIN rather than blocking or running */
 #define KPOOL_SUBMIT_MUST_END (1U << 4) /* never KEEP this task: END it */
+#define KPOOL_SUBMIT_WAIT (1U << 5) /* waits @wait_ns for room, whatever the policy */
+#define KPOOL_SUBMIT_SILENT (1U << 6) /* nobody would hear of a drop: outsiders may cause none */
 
-/* The CQE of a command whose task's fate is told elsewhere. */
+/* Only a module of release 0.1 puts this in a CQE: KPOOL_IOC_NEXT has the result. */
 #define KPOOL_RESULT_ELSEWHERE (-0x7fffffff - 1)
 
 struct kpool_ioc_submit {
@@ -92,7 +96,12 @@ struct kpool_ioc_submit {
 	__u64 label; /* address of a string, or 0 */
 	__s64 slice_ns; /* if not 0, blocking gives -EINTR after this long */
 	__s64 waited_ns; /* in and out: blocked so far, over calls that gave -EINTR */
-	struct kpool_duty duty; /* out; a managed ring command puts its refusal in the result */
+	struct kpool_duty duty; /* out, if managed: RUN, or the END of a task that was discarded */
+	/* Since 0.2; each is 0 for none: */
+	__u64 strand;
+	__u64 tenant;
+	__s64 deadline_ns; /* when waiting and running together must be over */
+	__s64 wait_ns;
 };
 
 /* Returns how many of the leading tasks were queued with no duty arising. */
@@ -105,7 +114,6 @@ struct kpool_ioc_batch {
 #define KPOOL_CANCEL_INTERRUPT (1U << 0) /* if it has begun */
 #define KPOOL_CANCEL_SEAL (1U << 1) /* refuse the task until it has ended */
 #define KPOOL_CANCEL_KEEP (1U << 2) /* if it waits, hand it back; else leave it alone */
-#define KPOOL_CANCEL_RUN (1U << 3) /* if it is queued, the caller runs it; else leave it */
 
 /*
  * An unmanaged client may set only INTERRUPT, and gets no duty: 0 if the task will
@@ -122,14 +130,7 @@ struct kpool_ioc_cancel {
 struct kpool_ioc_duty {
 	__u32 size;
 	__u32 kinds; /* next: the KPOOL_DUTY_BIT()s that the caller will take */
-	struct kpool_duty duty;
-};
-
-/* Returns the number of interrupted runs, and stores up to @count serials. */
-struct kpool_ioc_interrupted {
-	__u32 size;
-	__u32 count;
-	__u64 serials; /* address of __u64[count] */
+	struct kpool_duty duty; /* next: out, but an id going in limits INTERRUPT to that RUN */
 };
 
 struct kpool_ioc_query {
@@ -173,6 +174,10 @@ struct kpool_ioc_reconfigure {
 #define KPOOL_SHUTDOWN_RECLAIM (1U << 1)
 /* Alone: leave the pool running, and give POLLHUP once this descriptor's tasks have ended. */
 #define KPOOL_SHUTDOWN_DETACH (1U << 2)
+/* Alone: still take tasks that have KPOOL_SUBMIT_FROM_TASK. Periodic ones stop. */
+#define KPOOL_SHUTDOWN_DRAIN (1U << 3)
+/* Alone: a RECLAIM will not go on, so the rest of its tasks end with -ECANCELED. */
+#define KPOOL_SHUTDOWN_ABANDON (1U << 4)
 
 struct kpool_ioc_shutdown {
 	__u32 size;
@@ -207,7 +212,7 @@ struct kpool_ioc_wait {
 #define KPOOL_IOC_NEXT _IO(KPOOL_IOC_MAGIC, 5)
 #define KPOOL_IOC_FINISH _IO(KPOOL_IOC_MAGIC, 6)
 #define KPOOL_IOC_PRESTART _IO(KPOOL_IOC_MAGIC, 7)
-#define KPOOL_IOC_INTERRUPTED _IO(KPOOL_IOC_MAGIC, 9)
+/* 8 and 9 must not be used again. */
 #define KPOOL_IOC_QUERY _IO(KPOOL_IOC_MAGIC, 10)
 #define KPOOL_IOC_RECONFIGURE _IO(KPOOL_IOC_MAGIC, 11)
 #define KPOOL_IOC_SHUTDOWN _IO(KPOOL_IOC_MAGIC, 12)
