@@ -110,6 +110,8 @@ static bool shares_cgroups(struct task_struct *task)
 /* May a pool have @nr_kthreads? They take at most half of what its program leaves of pids.max. */
 bool cgroup_has_room(struct host *host, int nr_kthreads)
 {
+	/* Read first, or a kthread that is moving in could count as both joined and free room. */
+	int nr_joined = atomic_read(&host->placement.nr_joined);
 	struct task_struct *creator = get_creator(host);
 	s64 room;
 
@@ -118,7 +120,7 @@ bool cgroup_has_room(struct host *host, int nr_kthreads)
 
 	room = pids_room(creator);
 	put_task_struct(creator);
-	return room >= 2 * nr_kthreads - 1 - atomic_read(&host->placement.nr_joined);
+	return room >= 2 * nr_kthreads - 1 - nr_joined;
 }
 
 /* Fails, so that the helper exits there instead of running a program. */
