@@ -48,6 +48,11 @@ struct order {
 	int result;
 };
 
+struct event_ring {
+	unsigned int count;
+	struct kpool_event slots[KPOOL_EVENTS_KEPT];
+};
+
 /* I: constant.  Unmarked: protected by lock. */
 struct mirror {
 	struct listing listing;
@@ -71,7 +76,7 @@ struct mirror {
 	struct kpool_stats stats;
 	struct kpool_values settings;
 	struct kpool_values intended;
-	struct kpool_event events[KPOOL_EVENTS_KEPT]; /* by number, in a ring */
+	struct event_ring events[2]; /* changes of the limit are many, and have the second */
 	struct records *labels[KPOOL_MAX_LABELS];
 	struct records *workers; /* from the first */
 };

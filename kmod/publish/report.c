@@ -3,9 +3,11 @@
 #include "executor/observe/records.h"
 #include "mirror.h"
 
-static struct kpool_event *event_slot(struct mirror *mirror, u64 number)
+static void keep_event(struct mirror *mirror, const struct kpool_event *event)
 {
-	return &mirror->events[number & (KPOOL_EVENTS_KEPT - 1)];
+	struct event_ring *ring = &mirror->events[event->kind == KPOOL_EVENT_LIMIT];
+
+	ring->slots[ring->count++ % KPOOL_EVENTS_KEPT] = *event;
 }
 
 static void keep_figures(struct mirror *mirror, const struct report *report)
@@ -18,7 +20,7 @@ static void keep_figures(struct mirror *mirror, const struct report *report)
 	mirror->settings = arg->settings;
 	mirror->intended = arg->intended;
 	for (i = 0; i < arg->nr_events; i++)
-		*event_slot(mirror, report->events[i].number) = report->events[i];
+		keep_event(mirror, &report->events[i]);
 
 	if (arg->stats.state > mirror->state)
 		WRITE_ONCE(mirror->state, arg->stats.state);
@@ -105,9 +107,13 @@ static noinline int recall_info(struct mirror *mirror, void *record, size_t each
 
 static int recall_event(struct mirror *mirror, u64 after, void *record, size_t each)
 {
-	const struct kpool_event *event, *next = NULL;
+	const struct kpool_event *next = NULL;
+	unsigned int i;
 
-	for (event = mirror->events; event < mirror->events + KPOOL_EVENTS_KEPT; event++) {
+	for (i = 0; i < ARRAY_SIZE(mirror->events) * KPOOL_EVENTS_KEPT; i++) {
+		const struct kpool_event *event =
+			&mirror->events[i / KPOOL_EVENTS_KEPT].slots[i % KPOOL_EVENTS_KEPT];
+
 		if (event->number > after && (!next || event->number < next->number))
 			next = event;
 	}

@@ -245,7 +245,7 @@ static int await_the_end(void *pool)
 	return kpool_await_termination(pool, KPOOL_FOREVER);
 }
 
-/* Threads stuck in tasks, and others asleep in the module: one for room, one for the end. */
+/* Threads stuck in tasks, and others asleep in the library: one for room, one for the end. */
 static void get_stuck(struct client *client, int ring_flags)
 {
 	struct kpool_config config = sized(WORKERS, WORKERS, QUEUE);
@@ -263,6 +263,16 @@ static void get_stuck(struct client *client, int ring_flags)
 	actor_block(submit_one_more, pool);
 	actor_block(await_the_end, pool);
 	snprintf(client->pool, sizeof(client->pool), "%s", kpool_name(pool));
+}
+
+/* No fork handler runs, so this heir keeps the pool's descriptor. */
+static void get_stuck_with_an_heir(struct client *client, int ring_flags)
+{
+	struct pollfd line = { .fd = STDIN_FILENO, .events = POLLRDHUP };
+
+	get_stuck(client, ring_flags);
+	if (!_Fork())
+		_exit(poll(&line, 1, -1) < 0);
 }
 
 static void call_exit(struct client *client)
@@ -299,6 +309,20 @@ TEST_F(library, exec_with_its_threads_stuck)
 
 	make_leave(&victim);
 	await_no_trace(&victim);
+}
+
+TEST_F(library, an_heir_keeps_no_pool_of_a_parent_that_is_killed_or_execs)
+{
+	for (int execs = 0; execs < 2; execs++) {
+		struct victim victim = start_victim(NO_RING, get_stuck_with_an_heir, run_cat);
+
+		if (execs)
+			make_leave(&victim);
+		else
+			child_kill(&victim.child);
+		await_no_trace(&victim);
+		close(victim.child.line);
+	}
 }
 
 TEST_F(library, exit_with_its_threads_stuck)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Watching the module's pools through sysfs and tracefs, and what takes root to test. */
 #include <fcntl.h>
+#include <kpool-ops.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -93,6 +94,7 @@ static int count_traced(const char *event, struct kpool *pool, const char *tail)
 TEST_F(observe, every_tracepoint_tells_its_part)
 {
 	struct kpool_config config = named(1, 1, 1);
+	struct kpool_task tasks[3] = {};
 	struct kpool *pool;
 	int fd;
 
@@ -102,10 +104,16 @@ TEST_F(observe, every_tracepoint_tells_its_part)
 	close(fd);
 
 	config.alert_rejections = 1;
+	config.workers = KPOOL_WORKERS_KTHREAD;
 	pool = create(&config);
-	occupy(pool, 1);
-	give(pool, returning(-EIO));
-	ASSERT_EQ(-EBUSY, offer(pool, probe()));
+	kpool_prep_sleep(&tasks[0], HOUR);
+	kpool_prep_nop(&tasks[1]);
+	kpool_prep_nop(&tasks[2]);
+	ASSERT_EQ(0, kpool_execute(pool, &tasks[0]));
+	AWAIT_STAT(pool, running, 1);
+	ASSERT_EQ(0, kpool_execute(pool, &tasks[1]));
+	ASSERT_EQ(-EBUSY, kpool_execute(pool, &tasks[2]));
+	ASSERT_EQ(-EINPROGRESS, kpool_cancel(pool, &tasks[0], true));
 	terminate(pool);
 	fd = open(TRACER "/trace", O_RDONLY);
 	read_all(fd);
@@ -114,7 +122,7 @@ TEST_F(observe, every_tracepoint_tells_its_part)
 	EXPECT_EQ(2, count_traced("submit", pool, "value=0"));
 	EXPECT_EQ(2, count_traced("start", pool, "value=0"));
 	EXPECT_EQ(1, count_traced("end", pool, "value=0"));
-	EXPECT_EQ(1, count_traced("end", pool, "value=-5"));
+	EXPECT_EQ(1, count_traced("end", pool, "value=-4"));
 	EXPECT_EQ(1, count_traced("reject", pool, "value=0"));
 	EXPECT_EQ(1, count_traced("worker", pool, "start workers=1"));
 	EXPECT_EQ(1, count_traced("worker", pool, "exit workers=0"));

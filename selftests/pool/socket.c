@@ -8,7 +8,8 @@
 #include "observed.h"
 #include "suite.h"
 
-#define MAX_PEERS 64
+#define MAX_WATCHERS 64
+#define MANY_HANDLES 100
 
 static char directory[16] = "/tmp/kp.XXXXXX";
 
@@ -264,16 +265,94 @@ TEST_F(socket, a_malformed_request_is_refused_and_harms_nothing)
 	close(fd);
 }
 
-TEST_F(socket, a_pool_with_too_many_visitors_does_not_pass_for_gone)
+TEST_F(socket, an_argument_may_be_longer_if_the_rest_is_zero)
 {
-	struct kpool *pool = make_named(1, 1, 8), *visitors[MAX_PEERS], *late;
+	const size_t stop = sizeof(struct kpool_ioc_shutdown);
+	struct kpool *pool = make_named(1, 1, 8);
+	__u32 packet[6] = { KPOOL_IOC_SHUTDOWN, 1, stop + 8, 0, 0, 1 };
+	int fd = dial(pool);
 
-	for (int i = 0; i < MAX_PEERS; i++)
-		visitors[i] = open_from_outside(pool);
-	EXPECT_EQ(-EHOSTDOWN, kpool_open(kpool_name(pool), &late));
-	for (int i = 0; i < MAX_PEERS; i++)
-		kpool_destroy(visitors[i]);
-	kpool_destroy(open_from_outside(pool));
+	EXPECT_EQ(-EMSGSIZE, ask(fd, KPOOL_IOC_SHUTDOWN, stop - 4, 0, 8 + stop - 4));
+	EXPECT_EQ(-EMSGSIZE, ask(fd, KPOOL_IOC_SHUTDOWN, 4104, 0, 8 + 4104));
+	ASSERT_EQ(sizeof(packet), send(fd, packet, sizeof(packet), 0));
+	ASSERT_EQ(sizeof(packet), recv(fd, packet, sizeof(packet), 0));
+	EXPECT_EQ(-E2BIG, (int)packet[1]);
+	EXPECT_EQ(KPOOL_RUNNING, stats(pool).state);
+	EXPECT_EQ(0, ask(fd, KPOOL_IOC_SHUTDOWN, stop + 8, 0, 8 + stop + 8));
+	EXPECT_NE(KPOOL_RUNNING, stats(pool).state);
+	close(fd);
+}
+
+TEST_F(socket, each_operator_is_answered_in_a_version_that_it_knows)
+{
+	struct kpool *pool = make_named(1, 2, 8);
+	int fd = dial(pool);
+
+	ASSERT_EQ(0, kpool_set_growth(pool, KPOOL_GROW_ADAPTIVE));
+	for (int version = 0; version <= 2; version++) {
+		struct {
+			__s32 command, word;
+			struct kpool_ioc_bind arg;
+		} attach = { KPOOL_IOC_ATTACH, version, { .size = sizeof(attach.arg) } };
+		struct {
+			__s32 command, word;
+			struct kpool_ioc_query arg;
+		} query = { KPOOL_IOC_QUERY, version, { .size = sizeof(query.arg) } };
+
+		ASSERT_EQ(sizeof(attach), send(fd, &attach, sizeof(attach), 0));
+		ASSERT_EQ(sizeof(attach), recv(fd, &attach, sizeof(attach), 0));
+		EXPECT_EQ(!!version, attach.word);
+		ASSERT_EQ(sizeof(query), send(fd, &query, sizeof(query), 0));
+		ASSERT_EQ(sizeof(query), recv(fd, &query, sizeof(query), 0));
+		EXPECT_EQ(version ? KPOOL_GROW_ADAPTIVE : KPOOL_GROW_ON_BLOCK,
+			  query.arg.settings.value[KPOOL_KEY_GROWTH]);
+	}
+	close(fd);
+}
+
+TEST_F(socket, no_number_of_handles_and_watchers_locks_an_operator_out)
+{
+	struct kpool *pool = make_named(1, 1, 0), *handles[MANY_HANDLES];
+	int watchers[MAX_WATCHERS];
+	struct kpool_event event;
+
+	for (int i = 0; i < MAX_WATCHERS; i++) {
+		watchers[i] = kpool_watch(kpool_name(pool));
+		ASSERT_LE(0, watchers[i]);
+	}
+	EXPECT_EQ(-EUSERS, kpool_watch(kpool_name(pool)));
+	for (int i = 0; i < MANY_HANDLES; i++)
+		handles[i] = open_from_outside(pool);
+	for (int i = 0; i < MANY_HANDLES; i++) {
+		ASSERT_EQ(0, kpool_set_queue_capacity(handles[i], i + 1));
+		kpool_destroy(handles[i]);
+	}
+	EXPECT_EQ(MANY_HANDLES, stats(pool).events);
+	for (int i = 0; i < MAX_WATCHERS; i++) {
+		EXPECT_TRUE(read_watched(watchers[i], &event));
+		close(watchers[i]);
+	}
+}
+
+/* The first deletion comes before the pools watch their files, and the second after. */
+TEST_F(socket, a_deleted_socket_comes_back_and_so_does_one_whose_directory_does)
+{
+	struct kpool *pools[] = { make_named(1, 1, 8), make_named(1, 1, 8) };
+
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < ARRAY_SIZE(pools); i++) {
+			ASSERT_EQ(0, unlink(path_of(kpool_name(pools[i]))));
+			AWAIT(is_listed(kpool_name(pools[i])));
+			kpool_destroy(open_from_outside(pools[i]));
+		}
+	}
+
+	kpool_destroy(disown(pools[1]));
+	/* The pool may be quicker to make its socket than this is to remove the directory. */
+	AWAIT((unlink(path_of(kpool_name(pools[0]))), !rmdir(directory)));
+	linger();
+	ASSERT_EQ(0, mkdir(directory, 0700));
+	AWAIT(is_listed(kpool_name(pools[0])));
 }
 
 TEST_HARNESS_MAIN

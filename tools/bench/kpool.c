@@ -54,6 +54,13 @@ static void start_named(unsigned int workers, size_t jobs)
 	start(workers, jobs);
 }
 
+/* Named too, to stand beside kpool-named where that has the kernel engine. */
+static void start_embedded(unsigned int workers, size_t jobs)
+{
+	config.engine = KPOOL_ENGINE_EMBEDDED;
+	start_named(workers, jobs);
+}
+
 static void start_spinning(unsigned int workers, size_t jobs)
 {
 	config.spin_ns = 500 * US;
@@ -123,6 +130,7 @@ static void stop(void)
 const struct contestant kpool_contestants[] = {
 	{ "kpool", start, execute, .stop = stop },
 	{ "kpool-named", start_named, execute, .stop = stop },
+	{ "kpool-embedded", start_embedded, execute, .stop = stop },
 	{ "kpool-spin", start_spinning, execute, .stop = stop },
 	{ "kpool-call", start_pool, call, .stop = stop },
 	{ "kpool-batch", start, execute_batches, .stop = stop },

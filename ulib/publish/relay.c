@@ -16,7 +16,7 @@
 struct relay {
 	struct publisher publisher;
 	u64 last_event; /* that the module has */
-	u64 accepted; /* at the last report that nobody asked for */
+	u64 accepted; /* at the last report */
 	bool busy;
 	struct kpool_ioc_report report;
 	struct kpool_event events[KPOOL_EVENTS_KEPT];
@@ -107,6 +107,9 @@ static bool serve(struct publisher *publisher, bool may_sleep)
 		poll(NULL, 0, RETRY_PAUSE_MS);
 	else if (report->nr_events)
 		relay->last_event = relay->events[report->nr_events - 1].number;
+	/* One report may not have held all the events. */
+	if (relay->last_event < report->stats.events)
+		publisher->ops->wake(publisher);
 	return true;
 }
 

@@ -6,10 +6,13 @@
 #include <sys/socket.h>
 
 #include "executor/settings/config.h"
+#include "lookout.h"
 #include "peers.h"
 #include "publisher.h"
 
-/* Nothing tells of a deleted socket but inotify, of which a user has too few instances. */
+/* A short-lived pool never starts its lookout, whose end takes the kernel milliseconds. */
+#define FIRST_UPKEEP_NS (100 * NSEC_PER_MSEC)
+/* While a socket is missing, cannot accept, or cannot be watched. */
 #define UPKEEP_INTERVAL_NS NSEC_PER_SEC
 
 enum {
@@ -20,7 +23,8 @@ enum {
 
 /* In epoll's events, after the peers' indexes. */
 #define WOKEN MAX_PEERS
-#define FIRST_LISTENER (WOKEN + 1)
+#define LOOKOUT (WOKEN + 1)
+#define FIRST_LISTENER (WOKEN + 2)
 
 struct server {
 	struct publisher publisher;
@@ -32,6 +36,7 @@ struct server {
 	/* The control thread alone changes the rest, once it runs. */
 	uid_t user;
 	s64 upkeep_at;
+	struct lookout lookout;
 	struct mutex lock; /* held to change the two below: an exit withdraws on another thread */
 	bool withdrawn;
 	struct listener listeners[NR_SOCKETS];
@@ -72,6 +77,8 @@ static void admit(struct server *server, unsigned int which)
 
 	if (fd >= 0 || errno == EAGAIN)
 		await_caller(server, which, EPOLL_CTL_MOD);
+	else
+		server->upkeep_at = min(server->upkeep_at, deadline_after(UPKEEP_INTERVAL_NS));
 	if (fd < 0)
 		return;
 
@@ -104,18 +111,19 @@ static int open_socket(struct server *server, unsigned int which)
 	return 0;
 }
 
-/* A seteuid() that can be undone does not count. Returns whether the user is in effect. */
+/* Returns whether the program has become another user. One that it can undo does not count. */
 static bool follow_user(struct server *server)
 {
 	uid_t real, effective, saved;
 
-	getresuid(&real, &effective, &saved);
-	if (effective != server->user && effective == real && effective == saved) {
-		server->user = effective;
-		/* Renews the credentials that tell operators whose the pool is. */
-		listen(server->listeners[MAIN_SOCKET].fd, SOMAXCONN);
-	}
-	return effective == server->user;
+	if (getresuid(&real, &effective, &saved) || effective == server->user ||
+	    effective != real || effective != saved)
+		return false;
+
+	server->user = effective;
+	/* Renews the credentials that tell operators whose the pool is. */
+	listen(server->listeners[MAIN_SOCKET].fd, SOMAXCONN);
+	return true;
 }
 
 static bool needs_socket(struct server *server, unsigned int which)
@@ -127,52 +135,68 @@ static bool needs_socket(struct server *server, unsigned int which)
 	return listener_is_lost(&server->listeners[which]);
 }
 
+/* Would the lookout tell of anything that takes the pool out of sight? */
+static bool is_watched(struct server *server)
+{
+	const struct listener *first = &server->listeners[MAIN_SOCKET];
+
+	return first->fd >= 0 && first->owner == server->user &&
+	       lookout_watch(&server->lookout, first->address.sun_path) && !listener_is_lost(first);
+}
+
 static void keep_up(struct server *server)
 {
-	bool may_create = follow_user(server);
 	unsigned int which;
 
 	for (which = 0; which < NR_SOCKETS; which++) {
-		if (may_create && needs_socket(server, which))
+		/* During a seteuid() the file would be another user's. */
+		if (needs_socket(server, which) && geteuid() == server->user)
 			open_socket(server, which);
 		if (server->listeners[which].fd >= 0)
 			await_caller(server, which, EPOLL_CTL_MOD);
 	}
-	server->upkeep_at = deadline_after(UPKEEP_INTERVAL_NS);
+	server->upkeep_at = deadline_after(is_watched(server) ? KPOOL_FOREVER : UPKEEP_INTERVAL_NS);
+}
+
+static void serve_source(struct server *server, u32 source, u32 events)
+{
+	eventfd_t count;
+
+	if (source < MAX_PEERS) {
+		peers_serve(&server->peers, source, events);
+	} else if (source == WOKEN) {
+		eventfd_read(server->wakeup, &count);
+		peers_send_events(&server->peers);
+	} else if (source == LOOKOUT) {
+		lookouts_read();
+	} else {
+		admit(server, source - FIRST_LISTENER);
+	}
 }
 
 /* One source at a time: serving one can give another's place away. */
 static bool serve(struct publisher *publisher, bool may_sleep)
 {
 	struct server *server = server_of(publisher);
-	int timeout_ms = (int)(time_until(server->upkeep_at) / NSEC_PER_MSEC) + 1;
 	struct epoll_event event;
-	eventfd_t count;
-	int ready;
+	int ready, timeout_ms = -1;
 
 	if (!may_sleep) {
 		peers_send_events(&server->peers);
 		return true;
 	}
 
-	ready = epoll_wait(server->epoll, &event, 1, timeout_ms);
-	if (ready < 0 && errno != EINTR)
-		return false;
-	/* setuid() signals every thread. */
-	if (ready < 0 || !time_until(server->upkeep_at))
+	/* setuid() signals every thread, which ends the sleep below. */
+	if (follow_user(server) || xchg(&server->lookout.alerted, false) ||
+	    !time_until(server->upkeep_at))
 		keep_up(server);
-	if (ready <= 0)
-		return true;
+	if (server->upkeep_at != KPOOL_FOREVER)
+		timeout_ms = (int)(time_until(server->upkeep_at) / NSEC_PER_MSEC) + 1;
 
-	if (event.data.u32 < MAX_PEERS) {
-		peers_serve(&server->peers, event.data.u32, event.events);
-	} else if (event.data.u32 == WOKEN) {
-		eventfd_read(server->wakeup, &count);
-		peers_send_events(&server->peers);
-	} else {
-		admit(server, event.data.u32 - FIRST_LISTENER);
-	}
-	return true;
+	ready = epoll_wait(server->epoll, &event, 1, timeout_ms);
+	if (ready > 0)
+		serve_source(server, event.data.u32, event.events);
+	return ready >= 0 || errno == EINTR;
 }
 
 static void wake(struct publisher *publisher)
@@ -204,6 +228,8 @@ static void server_free(struct publisher *publisher)
 			    server->wakeup, server->epoll };
 	size_t i;
 
+	if (server->pid == getpid())
+		lookout_stop(&server->lookout);
 	for (i = 0; i < ARRAY_SIZE(fds); i++) {
 		if (fds[i] >= 0)
 			close_quietly(fds[i]);
@@ -228,7 +254,7 @@ static int server_init(struct server *server, struct executor *ex)
 	target_init(&server->publisher.target, ex);
 	server->pid = getpid();
 	server->user = geteuid();
-	server->upkeep_at = deadline_after(UPKEEP_INTERVAL_NS);
+	server->upkeep_at = deadline_after(FIRST_UPKEEP_NS);
 	mutex_init(&server->lock);
 	server->listeners[MAIN_SOCKET].fd = -1;
 	server->listeners[USER_SOCKET].fd = -1;
@@ -237,6 +263,9 @@ static int server_init(struct server *server, struct executor *ex)
 	server->wakeup = fd_above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 	if (server->epoll < 0 || server->wakeup < 0)
 		err = -errno;
+	server->lookout = (struct lookout){ .epoll = server->epoll,
+					    .source = LOOKOUT,
+					    .wakeup = server->wakeup };
 	peers_init(&server->peers, &server->publisher.target, server->epoll);
 	return err ?: watch_source(server, EPOLL_CTL_ADD, server->wakeup, WOKEN, EPOLLIN);
 }
