@@ -48,6 +48,8 @@ static __always_inline struct argument_sizes argument_sizes(u32 command)
 		return SIZES(kpool_ioc_wait, 24);
 	case KPOOL_IOC_INSPECT:
 		return SIZES(kpool_ioc_inspect, 32);
+	case KPOOL_IOC_INTERRUPT:
+		return SIZES(kpool_ioc_interrupt, 16);
 	case KPOOL_IOC_PUBLISH:
 		return SIZES(kpool_ioc_publish, 800);
 	case KPOOL_IOC_FETCH:

@@ -69,6 +69,7 @@ DEFINE_CALL(query, QUERY, kpool_ioc_query, true)
 DEFINE_CALL(inspect, INSPECT, kpool_ioc_inspect, false)
 DEFINE_CALL(reconfigure, RECONFIGURE, kpool_ioc_reconfigure, true)
 DEFINE_CALL(shutdown, SHUTDOWN, kpool_ioc_shutdown, false)
+DEFINE_CALL(interrupt, INTERRUPT, kpool_ioc_interrupt, false)
 DEFINE_CALL(wait, WAIT, kpool_ioc_wait, true)
 
 int client_call(struct client *client, unsigned int command, void __user *user)
@@ -104,6 +105,8 @@ int client_call(struct client *client, unsigned int command, void __user *user)
 		return err ?: call_reconfigure(client, user);
 	case KPOOL_IOC_SHUTDOWN:
 		return err ?: call_shutdown(client, user);
+	case KPOOL_IOC_INTERRUPT:
+		return err ?: call_interrupt(client, user);
 	case KPOOL_IOC_WAIT:
 		return err ?: call_wait(client, user);
 	default:

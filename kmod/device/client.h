@@ -143,6 +143,7 @@ int client_query(struct client *client, struct kpool_ioc_query *arg);
 int client_inspect(struct client *client, struct kpool_ioc_inspect *arg);
 int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg);
 int client_request(struct client *client, u32 command, void *arg, void *records);
+int client_interrupt(struct client *client, struct kpool_ioc_interrupt *arg);
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg);
 
 /* wait.c */

@@ -55,6 +55,11 @@ int client_reconfigure(struct client *client, struct kpool_ioc_reconfigure *arg)
 	return client_request(client, KPOOL_IOC_RECONFIGURE, arg, NULL);
 }
 
+int client_interrupt(struct client *client, struct kpool_ioc_interrupt *arg)
+{
+	return client_request(client, KPOOL_IOC_INTERRUPT, arg, NULL);
+}
+
 /* These need a caller that ends the pool's tasks itself. */
 static bool is_owners_shutdown(u32 flags)
 {

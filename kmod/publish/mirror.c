@@ -214,6 +214,16 @@ static int mirror_shutdown(struct target *target, unsigned int flags,
 	return err == -EHOSTDOWN || err == -ECONNRESET ? 0 : err;
 }
 
+static int mirror_interrupt_run(struct target *target, u64 run, const struct kpool_actor *outsider)
+{
+	struct order *order = order_new(KPOOL_IOC_INTERRUPT, outsider);
+
+	if (!order)
+		return -ENOMEM;
+	order->arg.interrupt.run = run;
+	return ask(mirror_of(target), order);
+}
+
 /* Returns 0 once the pool has terminated, -ETIMEDOUT or -EINTR. */
 static int await_termination(struct mirror *mirror, s64 timeout)
 {
@@ -264,5 +274,6 @@ const struct target_ops mirror_ops = {
 	.next_event = mirror_next_event,
 	.reconfigure = mirror_reconfigure,
 	.shutdown = mirror_shutdown,
+	.interrupt_run = mirror_interrupt_run,
 	.wait = mirror_wait,
 };

@@ -32,6 +32,7 @@ union order_argument {
 	struct kpool_ioc_inspect inspect;
 	struct kpool_ioc_reconfigure reconfigure;
 	struct kpool_ioc_shutdown shutdown;
+	struct kpool_ioc_interrupt interrupt;
 	struct kpool_ioc_wait wait;
 };
 

@@ -33,6 +33,11 @@ static int local_shutdown(struct target *target, unsigned int flags,
 	return exec_shutdown(target->ex, flags, outsider);
 }
 
+static int local_interrupt_run(struct target *target, u64 run, const struct kpool_actor *outsider)
+{
+	return exec_interrupt_run(target->ex, run, outsider);
+}
+
 static int local_wait(struct target *target, enum kpool_wait what, s64 deadline)
 {
 	return exec_wait(target->ex, what, 0, deadline, true);
@@ -44,6 +49,7 @@ static const struct target_ops local_ops = {
 	.next_event = local_next_event,
 	.reconfigure = local_reconfigure,
 	.shutdown = local_shutdown,
+	.interrupt_run = local_interrupt_run,
 	.wait = local_wait,
 };
 
@@ -97,6 +103,12 @@ static int shut_down(struct target *target, const struct kpool_ioc_shutdown *arg
 	return target->ops->shutdown(target, arg->flags, outsider);
 }
 
+static int interrupt(struct target *target, const struct kpool_ioc_interrupt *arg,
+		     const struct kpool_actor *outsider)
+{
+	return arg->pad ? -EINVAL : target->ops->interrupt_run(target, arg->run, outsider);
+}
+
 static int await(struct target *target, struct kpool_ioc_wait *arg)
 {
 	s64 deadline;
@@ -125,6 +137,8 @@ int request_carry_out(struct target *target, const struct request *request)
 		return reconfigure(target, request->arg, request->outsider);
 	case KPOOL_IOC_SHUTDOWN:
 		return shut_down(target, request->arg, request->outsider);
+	case KPOOL_IOC_INTERRUPT:
+		return interrupt(target, request->arg, request->outsider);
 	case KPOOL_IOC_WAIT:
 		return await(target, request->arg);
 	default:

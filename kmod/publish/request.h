@@ -23,6 +23,7 @@ struct target_ops {
 			   const struct kpool_actor *outsider, struct kpool_error *why);
 	int (*shutdown)(struct target *target, unsigned int flags,
 			const struct kpool_actor *outsider);
+	int (*interrupt_run)(struct target *target, u64 run, const struct kpool_actor *outsider);
 	int (*wait)(struct target *target, enum kpool_wait what, s64 deadline);
 };
 

@@ -250,6 +250,13 @@ static int remote_inspect(struct kpool *pool, enum kpool_record what, u64 index,
 	return call(pool, KPOOL_IOC_INSPECT, &arg);
 }
 
+static int remote_interrupt_run(struct kpool *pool, u64 run)
+{
+	struct kpool_ioc_interrupt arg = { .size = sizeof(arg), .run = run };
+
+	return call(pool, KPOOL_IOC_INTERRUPT, &arg);
+}
+
 const struct engine remote_engine = {
 	.submit = remote_submit,
 	.enqueue = remote_enqueue,
@@ -262,4 +269,5 @@ const struct engine remote_engine = {
 	.reconfigure = remote_reconfigure,
 	.query = remote_query,
 	.inspect = remote_inspect,
+	.interrupt_run = remote_interrupt_run,
 };

@@ -35,6 +35,7 @@ struct engine {
 	int (*query)(struct kpool *pool, struct kpool_stats *stats, struct kpool_values *values);
 	int (*inspect)(struct kpool *pool, enum kpool_record what, u64 index, void *records,
 		       size_t size);
+	int (*interrupt_run)(struct kpool *pool, u64 run);
 };
 
 /* The ways in which a pool runs, as one address space sees it. */

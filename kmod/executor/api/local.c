@@ -63,6 +63,11 @@ static int local_inspect(struct kpool *pool, enum kpool_record what, u64 index, 
 	return exec_inspect(pool_exec(pool), what, index, records, size);
 }
 
+static int local_interrupt_run(struct kpool *pool, u64 run)
+{
+	return exec_interrupt_run(pool_exec(pool), run, NULL);
+}
+
 static const struct engine local_engine = {
 	.submit = local_submit,
 	.enqueue = local_enqueue,
@@ -75,6 +80,7 @@ static const struct engine local_engine = {
 	.reconfigure = local_reconfigure,
 	.query = local_query,
 	.inspect = local_inspect,
+	.interrupt_run = local_interrupt_run,
 };
 
 /* @pool is zeroed, and @config has been through config_resolve(). */

@@ -113,6 +113,14 @@ int kpool_get_record(struct kpool *pool, enum kpool_record kind, uint64_t index,
 }
 PORT_EXPORT(kpool_get_record);
 
+int kpool_interrupt_run(struct kpool *pool, uint64_t run)
+{
+	KEEP_POOL(pool);
+
+	return pool_is_orphaned(pool) ? -ECHILD : pool->engine->interrupt_run(pool, run);
+}
+PORT_EXPORT(kpool_interrupt_run);
+
 /* For callers that pass no size. */
 #undef kpool_get_stats
 #undef kpool_get_info

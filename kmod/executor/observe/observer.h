@@ -78,7 +78,6 @@ void alert_interrupt(struct executor *ex, s32 tid, s64 ran, const struct kpool_a
 
 /* runs.c. These take the locks themselves. */
 int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_t count);
-int exec_interrupt_worker(struct executor *ex, s32 tid, u64 run,
-			  const struct kpool_actor *outsider);
+int exec_interrupt_run(struct executor *ex, u64 run, const struct kpool_actor *outsider);
 
 #endif

@@ -79,21 +79,19 @@ int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_
 	return (int)stored;
 }
 
-static struct duty *find_run(struct executor *ex, s32 tid, u64 run)
+static struct duty *find_run(struct executor *ex, u64 run)
 {
 	struct duty *duty;
 
 	list_for_each_entry(duty, &ex->duties, node) {
-		if (duty->kind != KPOOL_DUTY_RUN)
-			continue;
-		if (run ? duty->serial == run : tid && thread_id(duty->thread) == tid)
+		if (duty->kind == KPOOL_DUTY_RUN && duty->serial == run)
 			return duty;
 	}
 	return NULL;
 }
 
-/* See kpool_interrupt_worker(). @outsider is NULL for the pool's creator. */
-int exec_interrupt_worker(struct executor *ex, s32 tid, u64 run, const struct kpool_actor *outsider)
+/* See kpool_interrupt_run(). @outsider is NULL for the pool's creator. */
+int exec_interrupt_run(struct executor *ex, u64 run, const struct kpool_actor *outsider)
 {
 	struct duty *duty;
 
@@ -101,7 +99,7 @@ int exec_interrupt_worker(struct executor *ex, s32 tid, u64 run, const struct kp
 		return -EPERM;
 
 	exec_lock(ex);
-	duty = find_run(ex, tid, run);
+	duty = find_run(ex, run);
 	if (duty && !duty->interrupt.raised) {
 		alert_interrupt(ex, thread_id(duty->thread), run_time(duty, clock_now()), outsider);
 		duty_interrupt(ex, duty);

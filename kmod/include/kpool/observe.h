@@ -51,6 +51,19 @@ int kpool_get_workers(struct kpool *pool, unsigned int first, struct kpool_worke
 		      unsigned int count);
 
 /**
+ * kpool_interrupt_run() - Interrupt one running task, as kpool_cancel() would.
+ * @pool: The pool.
+ * @run: From kpool_get_workers(). No later task of that worker has the same.
+ *
+ * The task has to heed the interrupt. A periodic one that returns 0 runs again.
+ * An event tells who did it.
+ *
+ * Return: 0, -ESRCH if that run is over, or, through kpool_open(), -EPERM unless
+ * the pool's creator has set outside_interrupt.
+ */
+int kpool_interrupt_run(struct kpool *pool, uint64_t run);
+
+/**
  * kpool_get_event() - Read from a pool's last KPOOL_EVENTS_KEPT events.
  * @pool: The pool.
  * @after: The number of the last event that the caller has seen, or 0.

@@ -184,6 +184,13 @@ struct kpool_ioc_shutdown {
 	__u32 flags;
 };
 
+/* Gives -EPERM unless the creator's rules allow it, and -ESRCH if that run is over. */
+struct kpool_ioc_interrupt {
+	__u32 size;
+	__u32 pad;
+	__u64 run; /* from struct kpool_worker */
+};
+
 enum kpool_wait {
 	KPOOL_WAIT_TERMINATED,
 	KPOOL_WAIT_IDLE, /* every task has ended */
@@ -218,5 +225,6 @@ struct kpool_ioc_wait {
 #define KPOOL_IOC_SHUTDOWN _IO(KPOOL_IOC_MAGIC, 12)
 #define KPOOL_IOC_WAIT _IO(KPOOL_IOC_MAGIC, 13)
 #define KPOOL_IOC_INSPECT _IO(KPOOL_IOC_MAGIC, 14)
+#define KPOOL_IOC_INTERRUPT _IO(KPOOL_IOC_MAGIC, 15)
 
 #endif

@@ -123,7 +123,7 @@ struct kpool_values {
 struct kpool_rules {
 	__u64 locked; /* KPOOL_FIELD()s */
 	__u32 no_stop;
-	__u32 may_interrupt; /* one running task, with kpool_interrupt_worker() */
+	__u32 may_interrupt; /* one running task, with kpool_interrupt_run() */
 	__s64 least[32]; /* by enum kpool_key */
 	__s64 most[32];
 };
