@@ -101,10 +101,14 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 		err = kpool_task_set_strand(task, own_strand(ticket->client, arg->strand));
 	if (!err && arg->tenant)
 		err = kpool_task_set_tenant(task, arg->tenant);
+	if (!err)
+		err = job_prepare(&ticket->job, &arg->op);
 	if (err)
 		return err;
 
-	return job_prepare(&ticket->job, &arg->op);
+	task->priv.marks |= TASK_WRAPS;
+	task->priv.call.function = ticket->job.operation->run;
+	return 0;
 }
 
 static bool is_valid(const struct client *client, const struct kpool_ioc_submit *arg)

@@ -57,6 +57,12 @@ the_libraries_export_the_documented_calls_and_nothing_else() {
 	expect_eq "$ops" "$(exported lib/libkpool-ops.a)"
 }
 
+the_library_has_a_probe_for_each_tracepoint_of_the_module() {
+	expect_eq "$(sed -nE 's/^(DEFINE_TASK|TRACE)_EVENT\(kpool_([a-z]+).*/\2/p' \
+		"$KPOOL_TOP/kmod/port/trace.h" | sort)" \
+		"$(readelf --notes "$prefix/lib/libkpool.so" | sed -n 's/^ *Name: //p' | sort -u)"
+}
+
 compare_abi() {
 	in_tree "build/$2.abi"
 	abidiff --no-added-syms "$1" "$KPOOL_TOP/build/$2.abi"
@@ -157,6 +163,7 @@ export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 tap_run a_program_builds_with_pkg_config_shared_and_static \
 	operations_link_through_their_own_package \
 	the_libraries_export_the_documented_calls_and_nothing_else \
+	the_library_has_a_probe_for_each_tracepoint_of_the_module \
 	the_abi_is_the_recorded_one the_abi_check_sees_a_struct_change_its_size \
 	the_released_abi_is_only_added_to that_check_sees_each_kind_of_break \
 	a_new_call_is_not_in_a_released_version \

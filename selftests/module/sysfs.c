@@ -82,6 +82,27 @@ TEST_F(sysfs, every_setting_reads_and_writes_its_own_value)
 	EXPECT_STREQ("3 5", SHOWN("sizes"));
 }
 
+TEST(nobody_outside_can_have_the_tasks_of_modules_dropped_or_interrupted)
+{
+	static const enum kpool_key locked[] = {
+		KPOOL_KEY_REJECT,      KPOOL_KEY_QUEUE_TIMEOUT,
+		KPOOL_KEY_RUN_TIMEOUT, KPOOL_KEY_DELAYED_AFTER_SHUTDOWN,
+		KPOOL_KEY_SHED,	       KPOOL_KEY_FAIR,
+	};
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+	struct kpool *system;
+
+	ASSERT_EQ(0, kpool_open("system", &system));
+	for (size_t i = 0; i < ARRAY_SIZE(locked); i++) {
+		kpool_config_set(&config, locked[i], settings[locked[i]].value);
+		EXPECT_EQ(-EPERM, kpool_reconfigure(system, &config, 1ULL << locked[i], NULL));
+	}
+	EXPECT_EQ(-EPERM, kpool_interrupt_run(system, 1));
+	EXPECT_EQ(0, kpool_set_keep_alive(system, HOUR));
+	EXPECT_EQ(0, kpool_set_keep_alive(system, config.keep_alive_ns));
+	kpool_destroy(system);
+}
+
 /* Leaves the pool at rest, with as many different counts as is cheap. */
 static void make_history(struct client *client)
 {

@@ -31,6 +31,7 @@
 #define TASK_TRIGGERED (1U << 2)
 #define TASK_EXPIRES (1U << 3) /* it is queued or held back, and among the timers too */
 #define TASK_HAS_LANE (1U << 4) /* it is queued under its own tenant; see fair.c */
+#define TASK_WRAPS (1U << 5) /* its run calls call.function, as does that of kpool_call() */
 
 enum task_place {
 	TASK_QUEUED,
@@ -110,8 +111,9 @@ static inline s64 task_deadline(const struct kpool_task *task)
 /* The caller's own function, where the task's run is one of kpool's that calls it. */
 static inline const void *task_function(const struct kpool_task *task)
 {
-	bool wraps = (task->priv.flags & (TASK_MUST_END | KPOOL_TASK_IS_OPERATION)) ==
-		     TASK_MUST_END;
+	bool wraps = (task->priv.marks & TASK_WRAPS) ||
+		     (task->priv.flags & (TASK_MUST_END | KPOOL_TASK_IS_OPERATION)) ==
+			     TASK_MUST_END;
 
 	return wraps && task->priv.call.function ? task->priv.call.function :
 						   (const void *)task->run;
