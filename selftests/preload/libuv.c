@@ -299,4 +299,22 @@ TEST(a_name_that_cannot_be_encoded_is_refused_at_once)
 	EXPECT_FALSE(uv_loop_alive(loop));
 }
 
+TEST(hung_lookups_leave_threads_for_files)
+{
+	uv_getaddrinfo_t lookups[8];
+	int file_ended = 0;
+	uv_fs_t file = { .data = &file_ended };
+
+	setenv("UV_THREADPOOL_SIZE", "2", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(lookups); i++)
+		ASSERT_EQ(0, uv_getaddrinfo(loop, &lookups[i], after_lookup, "hung", NULL, NULL));
+	await_started(1);
+	ASSERT_EQ(0, uv_fs_stat(loop, &file, "/", after_file));
+	while (!file_ended)
+		uv_run(loop, UV_RUN_ONCE);
+	open_gate(ARRAY_SIZE(lookups));
+	ASSERT_EQ(0, uv_run(loop, UV_RUN_DEFAULT));
+	EXPECT_EQ(1 + ARRAY_SIZE(lookups), nr_ended);
+}
+
 TEST_HARNESS_MAIN

@@ -7,8 +7,25 @@
 
 #include "libuv.h"
 
+#define DNS_TENANT 1
+
 DECLARE_REAL(uv_getaddrinfo);
 DECLARE_REAL(uv_getnameinfo);
+
+/*
+ * As in libuv, lookups get at most half of the workers, so that a dead name server cannot
+ * stop all other work. A lone worker gets no cap, which would reorder its queue.
+ */
+static void submit_lookup(struct job *job, uv_loop_t *loop)
+{
+	struct kpool_config config = KPOOL_CONFIG_INIT;
+
+	if (!kpool_get_config(job->pool, &config))
+		kpool_set_tenant_share(job->pool, DNS_TENANT, 1,
+				       config.max_size > 1 ? (config.max_size + 1) / 2 : 0);
+	kpool_task_set_tenant(&job->task, DNS_TENANT);
+	job_submit(job, loop, "dns");
+}
 
 static int look_up(const char *node, const char *service, const struct addrinfo *hints,
 		   struct addrinfo **found)
@@ -86,7 +103,7 @@ int uv_getaddrinfo(uv_loop_t *loop, uv_getaddrinfo_t *req, uv_getaddrinfo_cb get
 	req->cb = getaddrinfo_cb;
 	req->addrinfo = NULL;
 	req->retcode = 0;
-	job_submit(job, loop, "dns");
+	submit_lookup(job, loop);
 	return 0;
 }
 
@@ -137,6 +154,6 @@ int uv_getnameinfo(uv_loop_t *loop, uv_getnameinfo_t *req, uv_getnameinfo_cb get
 	req->getnameinfo_cb = getnameinfo_cb;
 	req->flags = flags;
 	req->retcode = 0;
-	job_submit(job, loop, "dns");
+	submit_lookup(job, loop);
 	return 0;
 }
