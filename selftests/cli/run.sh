@@ -40,13 +40,11 @@ refused() {
 	done
 }
 
-libuv_keeps_its_promises_with_and_without_kpool() {
-	"$PROGRAMS/libuv"
+libuv_keeps_its_promises() {
 	kpoolctl run -- "$PROGRAMS/libuv"
 }
 
-glib_keeps_its_promises_with_and_without_kpool() {
-	"$PROGRAMS/glib"
+glib_keeps_its_promises() {
 	kpoolctl run -- "$PROGRAMS/glib"
 }
 
@@ -157,8 +155,7 @@ mistakes_are_named_before_anything_starts() {
 	expect_status 126 kpoolctl run -- ./plain
 }
 
-tap_run libuv_keeps_its_promises_with_and_without_kpool \
-	glib_keeps_its_promises_with_and_without_kpool \
+tap_run libuv_keeps_its_promises glib_keeps_its_promises \
 	libuvs_pool_grows_on_blocking_and_names_its_work \
 	it_starts_with_the_given_settings_and_is_retuned_live no_operator_can_make_it_lose_work \
 	libuvs_own_variable_fixes_the_size a_glib_programs_limit_holds_against_everyone \

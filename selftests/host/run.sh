@@ -29,6 +29,12 @@ unchanged() {
 	expect_eq "$("$2")" "$(<out)"
 }
 
+# cli/run.sh runs the same tests on kpool.
+the_promises_that_are_tested_are_libuvs_and_glibs_own() {
+	"$KPOOL_BUILD/selftests/preload/libuv"
+	"$KPOOL_BUILD/selftests/preload/glib"
+}
+
 status_signals_and_streams_pass_through() {
 	local signals=(grep -E '^Sig(Blk|Ign)' /proc/self/status)
 
@@ -116,7 +122,8 @@ an_installed_kpoolctl_finds_its_library_or_says_where_it_looked() {
 	has_line '.*allows no space or colon in a path' err
 }
 
-tap_run status_signals_and_streams_pass_through \
+tap_run the_promises_that_are_tested_are_libuvs_and_glibs_own \
+	status_signals_and_streams_pass_through \
 	a_process_gains_no_library_or_thread_that_it_does_not_use \
 	the_library_exports_only_what_it_replaces other_preloaded_libraries_stay \
 	a_command_with_an_odd_name_and_its_children_get_pools \
