@@ -49,7 +49,7 @@ struct order {
 	int result;
 };
 
-struct event_ring {
+struct kept_events {
 	unsigned int count;
 	struct kpool_event slots[KPOOL_EVENTS_KEPT];
 };
@@ -77,7 +77,7 @@ struct mirror {
 	struct kpool_stats stats;
 	struct kpool_values settings;
 	struct kpool_values intended;
-	struct event_ring events[2]; /* changes of the limit are many, and have the second */
+	struct kept_events events[2]; /* changes of the limit are many, and have the second */
 	struct records *labels[KPOOL_MAX_LABELS];
 	struct records *workers; /* from the first */
 };

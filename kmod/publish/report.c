@@ -5,7 +5,7 @@
 
 static void keep_event(struct mirror *mirror, const struct kpool_event *event)
 {
-	struct event_ring *ring = &mirror->events[event->kind == KPOOL_EVENT_LIMIT];
+	struct kept_events *ring = &mirror->events[event->kind == KPOOL_EVENT_LIMIT];
 
 	ring->slots[ring->count++ % KPOOL_EVENTS_KEPT] = *event;
 }
