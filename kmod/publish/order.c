@@ -56,8 +56,7 @@ void mirror_want_report(struct mirror *mirror)
 /* The program may be carrying out the first order, so that one cannot change. */
 static struct order *kept_change_before(struct mirror *mirror, struct order *order)
 {
-	list_for_each_entry_continue_reverse(order, &mirror->orders, node)
-	{
+	list_for_each_entry_continue_reverse(order, &mirror->orders, node) {
 		if (order->kept && order->command == KPOOL_IOC_RECONFIGURE)
 			return list_is_first(&order->node, &mirror->orders) ? NULL : order;
 	}

@@ -171,6 +171,7 @@ TEST(no_report_hurts_the_kernel_a_reader_or_another_pool)
 	answered = mmap(NULL, sizeof(*answered), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
 	setenv("KPOOL_ENGINE", "kernel", 1);
+	pools_setup();
 	honest = make_named(1, 1, 8);
 	for (seed = first; seed - first < LEAST_ROUNDS || now() < until; seed++)
 		play_round(seed, honest);

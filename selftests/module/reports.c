@@ -202,9 +202,9 @@ TEST_F(reports, malformed_calls_are_refused)
 	arg.newer = 0;
 	memset(arg.known.name, 'n', sizeof(arg.known.name));
 	EXPECT_EQ(-ENAMETOOLONG, reporter_publish(&other, &arg));
-	strcpy(arg.known.name, "a/b");
+	snprintf(arg.known.name, sizeof(arg.known.name), "a/b");
 	EXPECT_EQ(-EILSEQ, reporter_publish(&other, &arg));
-	strcpy(arg.known.name, "fine");
+	snprintf(arg.known.name, sizeof(arg.known.name), "fine");
 	EXPECT_EQ(0, reporter_publish(&other, &arg));
 }
 

@@ -60,7 +60,9 @@ int kpool_create_explained(const struct kpool_config *config, struct kpool **poo
  *
  * An embedded pool is reached through its program's socket. There, any call gives
  * -EHOSTDOWN if the program does not answer within 2 seconds, as do all later
- * calls on that handle, and -ECONNRESET once the pool is gone.
+ * calls on that handle, and -ECONNRESET once the pool is gone. On the kernel
+ * engine such a program's last figures are given, with their age in stale_ns, and
+ * a change is kept for when it goes on.
  *
  * Return: 0, -ENOENT if there is no such pool, -EPERM if it is someone else's,
  * -EHOSTDOWN, or the reason why /dev/kpool did not open.
@@ -83,8 +85,9 @@ int kpool_list(int (*visit)(const char *name, void *data), void *data);
  * kpool_watch() - Follow a pool's events, from the oldest that it has kept.
  * @name: As for kpool_open().
  *
- * Return: A descriptor for poll() and close(), or as kpool_open(). Each read()
- * gives one struct kpool_event, EAGAIN, or 0 once the pool is gone.
+ * Return: A descriptor for poll() and close(), -EUSERS if an embedded pool has 64
+ * watchers, or as kpool_open(). Each read() gives one struct kpool_event, EAGAIN,
+ * or 0 once the pool is gone.
  */
 int kpool_watch(const char *name);
 

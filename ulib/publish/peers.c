@@ -16,7 +16,8 @@ void peers_init(struct peers *peers, struct target *target, int epoll)
 
 	peers->target = target;
 	peers->epoll = epoll;
-	for_each_place(place, peers) place->fd = -1;
+	for_each_place(place, peers)
+		place->fd = -1;
 }
 
 /* Touches no epoll set: the child of a fork shares that with its parent. */
@@ -24,8 +25,7 @@ void peers_close(struct peers *peers)
 {
 	struct place *place;
 
-	for_each_place(place, peers)
-	{
+	for_each_place(place, peers) {
 		if (place->fd >= 0)
 			close_quietly(place->fd);
 	}
@@ -55,8 +55,7 @@ static struct place *make_room(struct peers *peers)
 {
 	struct place *place, *quietest = NULL;
 
-	for_each_place(place, peers)
-	{
+	for_each_place(place, peers) {
 		if (place->fd < 0)
 			return place;
 		if (!place->peer.watches && (!quietest || place->heard < quietest->heard))
@@ -113,8 +112,7 @@ void peers_send_events(struct peers *peers)
 {
 	struct place *place;
 
-	for_each_place(place, peers)
-	{
+	for_each_place(place, peers) {
 		if (place->fd >= 0 && place->peer.watches && !send_events(peers, place))
 			hang_up(peers, place);
 	}

@@ -88,8 +88,8 @@ struct kpool_bound {
  * @bounds: Optional. Limits on what others may set. Copied.
  * @nr_bounds: Of @bounds.
  * @no_outside_stop: Nobody outside may shut the pool down.
- * @engine: Programs: which executor decides. AUTO takes the kernel's for a pool
- *	with a name or with kthreads, if /dev/kpool opens.
+ * @engine: Programs: whether the module publishes the pool, and runs its kthreads.
+ *	AUTO uses it for a pool with a name or with kthreads, if it takes the pool.
  * @workers: Programs: whose threads run the tasks.
  * @hooks: Optional. Copied.
  * @hook_data: Passed to every hook.

@@ -20,8 +20,8 @@
  * Return: 0, an error of kpool_config_check(), -ENOMEM, -EAGAIN if no thread
  * can start, -EDQUOT past a per-user limit, -EEXIST if a module's pool has that
  * name, -EACCES for a nice value that is not allowed, -EBUSY if the interrupt
- * signal has a handler that restarts calls, or the reason why the pool's socket
- * could not be made or /dev/kpool did not open for KPOOL_ENGINE_KERNEL.
+ * signal has a handler that restarts calls, why $KPOOL_SOCKET_DIR took no socket,
+ * or for KPOOL_ENGINE_KERNEL why /dev/kpool did not open, or -EPROTONOSUPPORT.
  */
 int kpool_create(const struct kpool_config *config, struct kpool **pool);
 

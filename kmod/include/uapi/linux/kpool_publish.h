@@ -6,7 +6,7 @@
  * KPOOL_IOC_PUBLISH on /dev/kpool returns a descriptor for the pool. A thread of
  * the program then takes operators' requests from it with KPOOL_IOC_FETCH, and
  * answers each with KPOOL_IOC_REPORT. The pool leaves sysfs at KPOOL_IOC_WITHDRAW,
- * at the last close, or when the program exits or execs.
+ * at the last close, or when the program's exit or exec closes the descriptor.
  */
 #ifndef _UAPI_LINUX_KPOOL_PUBLISH_H
 #define _UAPI_LINUX_KPOOL_PUBLISH_H
