@@ -10,7 +10,7 @@
 int client_request(struct client *client, u32 command, void *arg, void *records)
 {
 	struct kpool_actor actor;
-	struct request request = {
+	struct pool_request request = {
 		.command = command,
 		.arg = arg,
 		.outsider = client->owner ? NULL : &actor,

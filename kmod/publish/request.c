@@ -124,7 +124,7 @@ static int await(struct target *target, struct kpool_ioc_wait *arg)
 }
 
 /* Returns what the ioctl does, and -EPERM for a command that is not an operator's. */
-int request_carry_out(struct target *target, const struct request *request)
+int request_carry_out(struct target *target, const struct pool_request *request)
 {
 	switch (request->command) {
 	case KPOOL_IOC_ATTACH:

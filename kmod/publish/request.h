@@ -33,7 +33,7 @@ struct target {
 	struct executor *ex; /* NULL if it is in another address space */
 };
 
-struct request {
+struct pool_request {
 	u32 command;
 	void *arg; /* the command's struct, zero beyond what the sender gave */
 	const struct kpool_actor *outsider; /* NULL for the pool's creator */
@@ -46,7 +46,7 @@ static inline size_t inspect_room(const struct kpool_ioc_inspect *arg)
 }
 
 void target_init(struct target *target, struct executor *ex);
-int request_carry_out(struct target *target, const struct request *request);
+int request_carry_out(struct target *target, const struct pool_request *request);
 void copy_reason(struct kpool_error *to, const struct kpool_error *from);
 
 #endif

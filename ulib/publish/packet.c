@@ -26,7 +26,7 @@ static int complete_argument(struct packet *packet)
 /* Returns the command's result. Its output is in the packet's argument and records. */
 int packet_carry_out(struct target *target, const struct kpool_actor *actor, struct packet *packet)
 {
-	struct request request = {
+	struct pool_request request = {
 		.command = packet->header.command,
 		.arg = packet->argument,
 		.outsider = actor,
