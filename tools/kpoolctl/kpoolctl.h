@@ -27,7 +27,7 @@ struct command {
 extern const struct command hash_command, list_command, show_command, set_command, shutdown_command;
 extern const struct command reset_command, watch_command, top_command, doctor_command;
 extern const struct command apply_command, metrics_command, serve_command, run_command;
-extern const struct command stack_command;
+extern const struct command stack_command, interrupt_command;
 
 /* Every command's options include this one. */
 #define HELP_OPTION "help", no_argument, NULL, 'h'

@@ -15,9 +15,10 @@
 #define STRINGIFY(macro) QUOTE(macro)
 
 static const struct command *const commands[] = {
-	&list_command,	  &top_command,	  &show_command,  &doctor_command, &stack_command,
-	&watch_command,	  &set_command,	  &reset_command, &apply_command,  &shutdown_command,
-	&metrics_command, &serve_command, &run_command,	  &hash_command,   NULL,
+	&list_command,	&top_command,	    &show_command,     &doctor_command,
+	&stack_command, &watch_command,	    &set_command,      &reset_command,
+	&apply_command, &interrupt_command, &shutdown_command, &metrics_command,
+	&serve_command, &run_command,	    &hash_command,     NULL,
 };
 
 static const struct command *current;
