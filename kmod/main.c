@@ -104,9 +104,13 @@ static int __init kpool_init(void)
 	if (err)
 		goto destroy_workqueue;
 
-	err = kpool_class_init();
+	err = sched_events_init();
 	if (err)
 		goto stop_moves;
+
+	err = kpool_class_init();
+	if (err)
+		goto end_events;
 
 	system_config.name = "system";
 	err = create(&system_config, &system_pool, &why);
@@ -125,6 +129,8 @@ destroy_system:
 	host_release(system_pool, true);
 remove_class:
 	kpool_class_exit();
+end_events:
+	sched_events_exit();
 stop_moves:
 	cgroup_moves_exit();
 destroy_workqueue:
@@ -136,6 +142,7 @@ static void __exit kpool_exit(void)
 {
 	kpool_device_exit();
 	host_release(system_pool, true);
+	sched_events_exit();
 	destroy_workqueue(kpool_wq);
 	cgroup_moves_exit();
 	digest_exit();

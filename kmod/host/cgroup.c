@@ -15,7 +15,6 @@
 
 #include "host.h"
 
-#define IDLE_TIMEOUT_NS (100 * NSEC_PER_MSEC)
 /* How long a kthread keeps its place while pids.max keeps out another, which has a task too. */
 #define TURN_NS NSEC_PER_SEC
 
@@ -150,16 +149,12 @@ static void make_freezer_recount(struct host *host)
 	put_task_struct(creator);
 }
 
-/* A worker has an idle timeout exactly while it is in the creator's cgroups. */
 static void note_move(struct pool_kthread *thread, bool joined)
 {
 	struct placement *placement = &thread->host->placement;
-	struct frame *frame = current_frame();
 
 	atomic_add(joined - !!thread->joined_at, &placement->nr_joined);
 	thread->joined_at = joined ? clock_now() : 0;
-	if (frame)
-		frame->worker->idle_timeout = joined ? IDLE_TIMEOUT_NS : 0;
 	placement_keep_cpus(placement);
 }
 
@@ -231,6 +226,7 @@ static int try_join(struct pool_kthread *thread)
 int cgroup_join(void)
 {
 	struct pool_kthread *thread = this_kthread();
+	u64 run = kthread_step_out(thread);
 	int err = 0;
 
 	while (thread->host->creator.process && !err) {
@@ -247,6 +243,7 @@ int cgroup_join(void)
 			break;
 		err = kpool_sleep(delay);
 	}
+	kthread_step_in(thread, run);
 	return err;
 }
 

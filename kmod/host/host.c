@@ -65,6 +65,7 @@ static void free_host(struct device *dev)
 {
 	struct host *host = host_from(dev, listing.dev);
 
+	sched_watch_destroy(&host->sched);
 	hrtimer_cancel(&host->timer);
 	cancel_work_sync(&host->service);
 	local_pool_destroy(&host->local);
@@ -120,6 +121,7 @@ static int init(struct host *host, const struct pool_plan *plan, const struct cr
 	target_init(&host->listing.target, &host->local.exec);
 	placement_init(&host->placement, config, creator->process);
 
+	sched_kthreads_init(&host->sched, &host->local.exec);
 	hrtimer_setup(&host->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	INIT_WORK(&host->service, serve);
 	INIT_WORK(&host->teardown, tear_down);

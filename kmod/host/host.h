@@ -9,6 +9,7 @@
 #include "executor/api/api.h"
 #include "kthread.h"
 #include "publish/listing.h"
+#include "publish/sched.h"
 
 /*
  * References to the listing keep the memory. The pool itself stays, in sysfs and with
@@ -22,6 +23,7 @@ struct host {
 	struct creator creator; /* I */
 	struct placement placement; /* of its kthreads */
 
+	struct sched_watch sched;
 	struct hrtimer timer;
 	struct work_struct service;
 	unsigned int chores; /* the kinds that the service does; the creator does the rest */

@@ -36,6 +36,16 @@ static void reap(struct work_struct *work)
 	kfree(thread);
 }
 
+/* A worker has an idle timeout for as long as it holds something that it should give up. */
+static void resume_work(struct pool_kthread *thread)
+{
+	u64 run = kthread_step_out(thread);
+
+	sched_kthread_resume();
+	kthread_step_in(thread, run);
+	thread->worker->idle_timeout = IDLE_TIMEOUT_NS;
+}
+
 /* A kthread becomes freezable only here, because until now its starter was waiting for it. */
 static void prepare_work(struct thread_body *body)
 {
@@ -46,6 +56,8 @@ static void prepare_work(struct thread_body *body)
 		set_freezable();
 	try_to_freeze();
 	placement_keep_cpus(placement);
+	if (unlikely(!thread->worker->idle_timeout))
+		resume_work(thread);
 }
 
 static void run(struct thread_body *body)
@@ -88,8 +100,23 @@ int host_start_thread(struct kpool *pool, struct spawn *spawn)
 	return 0;
 }
 
+void host_worker_begin(struct kpool *pool, struct worker *worker)
+{
+	this_kthread()->worker = worker;
+	sched_kthread_join(&host_of(pool)->sched, worker);
+	resume_work(this_kthread());
+}
+
+void host_worker_end(struct kpool *pool, struct worker *worker)
+{
+	sched_kthread_leave();
+}
+
 void host_worker_idle(struct kpool *pool, struct worker *worker)
 {
 	thread_clear_interrupt();
 	cgroup_leave();
+	sched_kthread_pause();
+	if (!this_kthread()->joined_at)
+		worker->idle_timeout = 0;
 }

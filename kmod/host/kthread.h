@@ -7,7 +7,10 @@
 #include <linux/kthread.h>
 #include <linux/workqueue.h>
 
-#include "port.h"
+#include "executor/core/executor.h"
+
+/* After idling this long, a kthread leaves its creator's cgroups and lets go of the probes. */
+#define IDLE_TIMEOUT_NS (100 * NSEC_PER_MSEC)
 
 struct host;
 
@@ -38,6 +41,7 @@ struct pool_kthread {
 	struct task_struct *task;
 	struct work_struct reap;
 	/* Only the kthread itself uses these. */
+	struct worker *worker;
 	s64 joined_at; /* 0 unless it is in the creator's cgroups */
 	struct cpu_credit credit;
 };
@@ -46,6 +50,20 @@ struct pool_kthread {
 static inline struct pool_kthread *this_kthread(void)
 {
 	return container_of((struct thread_body *)kthread_data(current), struct pool_kthread, body);
+}
+
+/* A sleep that the host imposes is not the task's, and must not get the kthread a stand-in. */
+static inline u64 kthread_step_out(struct pool_kthread *thread)
+{
+	u64 run = thread->worker->sched.inside;
+
+	WRITE_ONCE(thread->worker->sched.inside, 0);
+	return run;
+}
+
+static inline void kthread_step_in(struct pool_kthread *thread, u64 run)
+{
+	WRITE_ONCE(thread->worker->sched.inside, run);
 }
 
 /* placement.c */

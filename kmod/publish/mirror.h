@@ -11,6 +11,7 @@
 
 #include "listing.h"
 #include "patience.h"
+#include "sched.h"
 
 /* The program's answer to one KPOOL_IOC_INSPECT. */
 struct records {
@@ -63,6 +64,7 @@ struct mirror {
 	struct kpool_rules rules; /* I */
 	wait_queue_head_t ordered; /* the program waits here */
 	wait_queue_head_t answered; /* and the askers here */
+	struct sched_program sched; /* has its own locks */
 	int report_due; /* no lock */
 
 	struct mutex lock;

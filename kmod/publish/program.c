@@ -43,6 +43,7 @@ static struct mirror *mirror_new(const struct kpool_rules *rules)
 	mirror->rules = *rules;
 	init_waitqueue_head(&mirror->ordered);
 	init_waitqueue_head(&mirror->answered);
+	sched_program_init(&mirror->sched);
 	mutex_init(&mirror->lock);
 	INIT_LIST_HEAD(&mirror->orders);
 	mirror->patience = patience_get(mirror->creator.process);
@@ -182,6 +183,10 @@ static long program_ioctl(struct file *file, unsigned int command, unsigned long
 	case KPOOL_IOC_WITHDRAW:
 		withdraw(mirror);
 		return 0;
+	case KPOOL_IOC_JOIN:
+		return sched_program_join(&mirror->sched, (void __user *)arg);
+	case KPOOL_IOC_LEAVE:
+		return sched_program_leave(&mirror->sched);
 	default:
 		return -ENOTTY;
 	}
@@ -202,6 +207,7 @@ static int program_release(struct inode *inode, struct file *file)
 	struct mirror *mirror = file->private_data;
 
 	withdraw(mirror);
+	sched_program_destroy(&mirror->sched);
 	listing_put(&mirror->listing);
 	return 0;
 }

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A worker has its creator's context and none of a submitter's, and needs no call to get it. */
 #include <fenv.h>
-#include <linux/filter.h>
 #include <linux/ioprio.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
+#include "sandbox.h"
 #include "suite.h"
 
 POOL_FIXTURE(context);
@@ -162,22 +160,6 @@ TEST_F(context, a_worker_that_the_service_thread_starts_may_start_another_from_i
 	inner->pool = create(&config);
 	EXPECT_EQ(0, finish(give_later(inner->pool, probe(), MS)));
 	EXPECT_EQ(0, finish(inner));
-}
-
-/* For the calling thread, and those that it starts. */
-static void filter_call(int number, unsigned int action)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, action),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog filter = { ARRAY_SIZE(code), code };
-
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-		die("no seccomp: %m");
 }
 
 static int call_getsid(struct probe *task)

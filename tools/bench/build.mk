@@ -5,7 +5,7 @@
 
 CXXFLAGS ?= -O2 -g
 bench-obj := $(O)/obj/tools/bench
-bench-programs := $(addprefix $(O)/bench/,executors kernel scaling)
+bench-programs := $(addprefix $(O)/bench/,executors kernel scaling scheduler)
 bench-preloads := $(addprefix $(O)/bench/,allocations.so slow_disk.so)
 
 .PHONY: bench bench-programs

@@ -142,6 +142,8 @@ int embedded_create(const struct pool_plan *plan, struct host **host, struct kpo
 	embedded->local.pool.creator_pid = getpid();
 	embedded->local.pool.creator_uid = geteuid();
 	host_init(&embedded->host, &embedded->local.pool, &host_ops);
+	if (embedded->publisher)
+		embedded->host.module_fd = embedded->publisher->module_fd;
 	*host = &embedded->host;
 	return 0;
 }

@@ -9,6 +9,7 @@ void host_init(struct host *host, struct kpool *pool, const struct host_ops *ops
 {
 	host->ops = ops;
 	host->pool = pool;
+	host->module_fd = -1;
 	mutex_init(&host->lock);
 	init_completion(&host->deserted);
 	pool->host = host;

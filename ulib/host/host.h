@@ -50,6 +50,7 @@ struct host {
 	struct signals signals;
 	struct starter starter;
 	atomic_t nr_requesting; /* in a signal handler, which could not drop the last reference */
+	int module_fd; /* I: the publisher's, or -1 */
 	bool has_service; /* set by the creator */
 	struct bell bell; /* of a local pool's service thread */
 
@@ -102,6 +103,10 @@ void signals_enter_thread(struct host *host);
 void signals_enter_worker(struct host *host);
 void signals_leave_thread(struct host *host);
 void signals_in_child(void);
+
+/* publish/sched.c */
+void sched_service_begin(struct host *host);
+void sched_service_end(struct host *host);
 
 /* registry.c */
 void registry_lock(void);

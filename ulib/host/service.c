@@ -16,6 +16,7 @@ static void *service_main(void *arg);
 /* A callback that ends the service thread must not take the pool with it. */
 static void leave_service(struct service *service)
 {
+	sched_service_end(service->host);
 	while (!service->finished && !pool_is_orphaned(service->host->pool) &&
 	       host_thread_create(service->host, service_main, service->host, workable_stack(0)))
 		kpool_sleep(10 * NSEC_PER_MSEC);
@@ -29,6 +30,7 @@ static void *service_main(void *arg)
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	host_thread_enter(host, "kpool-svc/");
+	sched_service_begin(host);
 	while (!pool_is_orphaned(host->pool) && host->ops->serve(host))
 		continue;
 	service.finished = true;

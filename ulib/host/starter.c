@@ -187,7 +187,7 @@ bool host_do_chore(struct host *host)
 /* Likewise, after bell_listen() on the host's bell. May return early. */
 void host_sleep(struct host *host, s64 deadline)
 {
-	if (serve_requests(host))
+	if (serve_requests(host) || exec_check_alarm(pool_exec(host->pool)))
 		deadline = 0;
 	if (deadline && deadline != KPOOL_FOREVER)
 		cut_timer_slack(true);

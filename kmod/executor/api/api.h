@@ -202,6 +202,9 @@ void local_pool_destroy(struct local_pool *local);
 
 /* Calls pool_work() on a new thread, or returns why not. */
 int host_start_thread(struct kpool *pool, struct spawn *spawn);
+/* On a worker, before the executor knows of it, and before it leaves. Both may sleep. */
+void host_worker_begin(struct kpool *pool, struct worker *worker);
+void host_worker_end(struct kpool *pool, struct worker *worker);
 /* The calling worker has idled for its idle timeout, or was sent a signal. */
 void host_worker_idle(struct kpool *pool, struct worker *worker);
 /* Shuts a pool down, and frees it once it has terminated. */

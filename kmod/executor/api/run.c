@@ -214,6 +214,7 @@ static void leave_shift(struct shift *shift)
 	if (pool_is_orphaned(pool))
 		return;
 
+	host_worker_end(pool, &shift->worker);
 	calls_hand_in(shift);
 	happens_before(pool_ended(pool));
 	if (shift->spawn)
@@ -260,6 +261,7 @@ void pool_work(struct spawn *spawn)
 	int kind;
 
 	frame_enter(&shift.frame, pool, &shift.worker.duty);
+	host_worker_begin(pool, &shift.worker);
 	kind = start_shift(&shift, pool);
 	if (kind < 0)
 		return;

@@ -106,11 +106,12 @@ bool exec_check_alarm(struct executor *ex)
 	return true;
 }
 
-/* Also after the service's id has changed. */
+/* For each thread, once the host knows whether it has events for it. One failure is for good. */
 void exec_set_events(struct executor *ex, bool on)
 {
 	exec_lock(ex);
-	WRITE_ONCE(ex->events.on, on);
+	ex->events.failed |= !on;
+	WRITE_ONCE(ex->events.on, !ex->events.failed);
 	exec_unlock(ex);
 }
 

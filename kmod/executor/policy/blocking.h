@@ -19,6 +19,7 @@ struct sched_events {
 	struct kpool_sched_thread service __within_a_page; /* gets the alarm if no worker idles */
 	struct kpool_sched_pool pool;
 	bool on;
+	bool failed;
 };
 
 /* Neither needs a lock. */
