@@ -13,7 +13,7 @@
 
 #include "host.h"
 
-struct pool_request {
+struct request {
 	struct list_head node;
 	struct spawn *spawn;
 };
@@ -55,7 +55,7 @@ static int start_worker(struct host *host, struct spawn *spawn)
 
 int host_start_thread(struct kpool *pool, struct spawn *spawn)
 {
-	struct pool_request request = { .spawn = spawn };
+	struct request request = { .spawn = spawn };
 	struct host *host = pool->host;
 	struct wakeup wakeup = {};
 	struct bell *bell;
@@ -86,8 +86,8 @@ static struct spawn *next_request(struct host *host)
 
 	mutex_lock(&host->lock);
 	if (!list_empty(&host->starter.requests)) {
-		struct pool_request *request = list_first_entry(&host->starter.requests,
-								struct pool_request, node);
+		struct request *request = list_first_entry(&host->starter.requests, struct request,
+							   node);
 
 		list_del(&request->node);
 		spawn = request->spawn;
