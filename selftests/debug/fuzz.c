@@ -75,14 +75,18 @@ static void draw_settings(struct kpool_values *values)
 static void draw_task(struct kpool_ioc_submit *arg)
 {
 	*arg = (struct kpool_ioc_submit){ .size = sizeof(*arg), .tag = roll(8) };
-	arg->op = (struct kpool_op){ 1 + roll(KPOOL_OP_FSYNC),
-				     roll(2),
-				     files[roll(ARRAY_SIZE(files))],
-				     files[roll(ARRAY_SIZE(files))],
-				     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
-				     ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER),
-				     roll(2) ? some_time() : KPOOL_TO_END,
-				     some_address() };
+	arg->op.opcode = 1 + roll(KPOOL_OP_WRITE);
+	arg->op.arg = roll(2);
+	arg->op.fd = files[roll(ARRAY_SIZE(files))];
+	arg->op.fd_out = files[roll(ARRAY_SIZE(files))];
+	arg->op.offset = ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER);
+	arg->op.offset_out = ONE_OF(0, 0, 1, 5000, KPOOL_FOREVER);
+	arg->op.length = roll(2) ? some_time() : KPOOL_TO_END;
+	arg->op.output = some_address();
+	if (arg->op.opcode >= KPOOL_OP_READ) {
+		arg->op.buffer = some_address();
+		arg->op.length = ONE_OF(0, 1, 5000, sizeof(scratch));
+	}
 	arg->flags = roll(4) ? 0 : roll(128);
 	arg->priority = roll(4) ? 0 : roll(3);
 	arg->schedule = roll(4) ? 0 : roll(KPOOL_FIXED_DELAY + 1);

@@ -54,6 +54,7 @@ FIXTURE_TEARDOWN(bad)
 	EXPECT_EQ(0, control(&self->client, KPOOL_IOC_QUERY, &after));
 	after.stats.uptime_ns = self->before.stats.uptime_ns;
 	after.stats.oldest_wait_ns = self->before.stats.oldest_wait_ns;
+	after.stats.longest_run_ns = self->before.stats.longest_run_ns;
 	EXPECT_EQ(0, memcmp(&self->before, &after, sizeof(after)));
 	EXPECT_EQ(0, events_within(&self->client, 0));
 }

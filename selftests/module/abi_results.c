@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* How results reach a raw client, and what becomes of its operations when its ring goes. */
-#include <poll.h>
+#include <kpool-ops.h>
+#include <sched.h>
 #include <sys/epoll.h>
 
 #include "client.h"
@@ -115,6 +116,45 @@ TEST(a_submit_of_the_first_releases_size_still_works)
 	}
 	arg.size--;
 	EXPECT_EQ(-EMSGSIZE, control(&client, KPOOL_IOC_SUBMIT, &arg));
+}
+
+static void submit_with_deadlines(const void *unused)
+{
+	struct kpool_ioc_submit late = nop_op(1), early = nop_op(2);
+	struct client client;
+
+	client_create(&client, NO_RING, pool_of(1, 1, 1));
+	late.deadline_ns = now();
+	early.deadline_ns = now() + HOUR;
+	_exit(outcome(&client, late) != -ETIMEDOUT || outcome(&client, early));
+}
+
+TEST(a_deadline_is_on_the_clock_of_the_submitters_time_namespace)
+{
+	struct child child;
+
+	MUST(unshare(CLONE_NEWTIME));
+	ASSERT_EQ(0, write_text("/proc/self/timens_offsets", "monotonic 86400 0"));
+	child = child_start(submit_with_deadlines, NULL);
+	EXPECT_EQ(0, child_join(&child));
+}
+
+TEST(an_outsiders_policy_drops_no_operation_that_has_nobody_to_tell)
+{
+	struct kpool_config config = sized(1, 1, 0);
+	struct kpool_task running = {}, silent = {};
+	struct kpool *pool;
+
+	config.engine = KPOOL_ENGINE_KERNEL;
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	ASSERT_EQ(0, kpool_create(&config, &pool));
+	kpool_prep_sleep(&running, HOUR);
+	kpool_prep_nop(&silent);
+	ASSERT_EQ(0, kpool_execute(pool, &running));
+	ASSERT_EQ(0, write_text(POOL_FILE(kpool_name(pool), "reject"), "discard"));
+	EXPECT_EQ(-EBUSY, kpool_execute(pool, &silent));
+	kpool_shutdown_now(pool, NULL);
+	kpool_destroy(pool);
 }
 
 TEST_HARNESS_MAIN

@@ -100,7 +100,7 @@ static int remote_submit(struct kpool *pool, struct kpool_task *task, struct sub
 	describe(task, &arg);
 	arg.flags |= sub->flags & ~EXEC_SUBMIT_TIMED;
 	if (sub->flags & KPOOL_SUBMIT_WAIT)
-		arg.wait_ns = time_until(submission_deadline(sub));
+		arg.wait_ns = max_t(s64, time_until(submission_deadline(sub)), 1);
 	arg.slice_ns = current_frame() ? BLOCK_SLICE_NS : 0;
 	arg.waited_ns = sub->waited;
 	ret = submit_until_decided(pool, &arg, duty);
@@ -204,7 +204,8 @@ static int remote_shutdown(struct kpool *pool, unsigned int flags)
 
 	if (ret >= 0 && (flags & KPOOL_SHUTDOWN_NOW))
 		fetch_interrupts(remote_of(pool, pool));
-	return ret;
+	/* An older module cannot drain. */
+	return ret == -EINVAL && flags == KPOOL_SHUTDOWN_DRAIN ? -EOPNOTSUPP : ret;
 }
 
 static int remote_wait(struct kpool *pool, enum kpool_wait what, unsigned long task_id,
