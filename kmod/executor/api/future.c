@@ -194,8 +194,11 @@ int future_help(struct kpool_future *future, struct steal *how)
 	struct duty duty;
 	int ret;
 
-	if (!current_frame() || !future_is_out(future))
+	if (!current_frame())
 		return 0;
+	/* Another thread may be about to submit it. */
+	if (!future_is_out(future))
+		return -EAGAIN;
 
 	spin_take(&future->lock);
 	pool = future->pool;
@@ -219,19 +222,19 @@ int future_help(struct kpool_future *future, struct steal *how)
 		return ret;
 	if (frame_has_task(&future->task))
 		return -EDEADLK;
-	return READ_ONCE(future->state) == FUTURE_PENDING ? -EAGAIN : 0;
+	return READ_ONCE(future->state) == FUTURE_RUNNING ? 0 : -EAGAIN;
 }
 
 int future_help_and_await(struct kpool_future *future, struct steal *how, s64 deadline, int *result)
 {
-	s64 gap = LOOK_AGAIN_MIN_NS;
+	s64 gap = 0;
 	int ret;
 
 	while (time_until(deadline) && (ret = future_help(future, how))) {
 		if (ret == -EAGAIN) {
 			ret = future_await(future, min(deadline, deadline_after(gap)), true,
 					   result);
-			gap = min_t(s64, 2 * gap, LOOK_AGAIN_MAX_NS);
+			gap = min_t(s64, 2 * gap + LOOK_AGAIN_MIN_NS, LOOK_AGAIN_MAX_NS);
 			if (ret != -ETIMEDOUT)
 				return ret;
 		} else if (ret < 0) {

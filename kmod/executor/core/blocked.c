@@ -106,6 +106,8 @@ int admit_blocking(struct executor *ex, struct kpool_task *task, struct submissi
 	s64 slice_end = time_limit(since, sub->slice);
 	int ret = -EINPROGRESS;
 
+	/* Its own retry can wake it, by discarding the task that it waits behind. */
+	INIT_LIST_HEAD(&submitter.waiter.node);
 	list_add_tail(&submitter.node, &ex->blocked);
 	ex->stats.blocked_submits += !sub->waited;
 	count_blocked(ex, 1);
@@ -131,6 +133,7 @@ int admit_blocking(struct executor *ex, struct kpool_task *task, struct submissi
 	}
 	if (submitter.task)
 		leave(ex, &submitter);
+	list_del(&submitter.waiter.node);
 	sub->waited = time_add(sub->waited, clock_now() - since);
 	return ret;
 }
