@@ -89,14 +89,32 @@ int completion_wait(struct completion *completion, s64 deadline, bool interrupti
 
 /* One thread sleeps on a bell: it listens, checks its condition, and waits. */
 struct bell {
-	int listening; /* 1, or KPOOL_BELL_ALARM once the module has woken the thread */
+	int listening; /* 0, one of these, or KPOOL_BELL_ALARM once the module has woken the thread */
+};
+
+#define BELL_AWAITED 1
+#define BELL_POLLED 3 /* so ringing it needs no system call */
+
+/* How a thread's recent polls have gone. */
+struct polling {
+	u16 skips, gap;
+	bool was_slow;
 };
 
 static inline void bell_listen(struct bell *bell)
 {
-	xchg(&bell->listening, 1);
+	xchg(&bell->listening, BELL_AWAITED);
 }
 
+/* Rings the bell. Returns true if its futex has to be woken too. */
+static inline bool bell_strike(struct bell *bell)
+{
+	int how = xchg(&bell->listening, 0);
+
+	return how && how != BELL_POLLED;
+}
+
+bool bell_poll(struct bell *bell, struct polling *history, s64 deadline);
 int bell_wait(struct bell *bell, s64 deadline);
 void bell_ring(struct bell *bell);
 
@@ -107,6 +125,7 @@ struct thread_slot {
 struct port_thread {
 	struct thread_slot *top;
 	struct bell bell;
+	struct polling polling;
 	bool interrupted;
 	int signals_due; /* that others are about to send; see wakeup_send_signal() */
 	u64 context;
@@ -149,7 +168,7 @@ struct wakeup {
 
 static inline void wakeup_prepare_bell(struct wakeup *wakeup, struct bell *bell)
 {
-	if (xchg(&bell->listening, 0))
+	if (bell_strike(bell))
 		wakeup->word = &bell->listening;
 }
 

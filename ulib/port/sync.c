@@ -57,7 +57,7 @@ int completion_wait(struct completion *completion, s64 deadline, bool interrupti
 
 int bell_wait(struct bell *bell, s64 deadline)
 {
-	int err = deadline ? futex_wait(&bell->listening, 1, deadline) : -ETIMEDOUT;
+	int err = deadline ? futex_wait(&bell->listening, BELL_AWAITED, deadline) : -ETIMEDOUT;
 
 	xchg(&bell->listening, 0);
 	return err;
@@ -66,6 +66,6 @@ int bell_wait(struct bell *bell, s64 deadline)
 /* Async-signal-safe, but for errno. */
 void bell_ring(struct bell *bell)
 {
-	if (xchg(&bell->listening, 0))
+	if (bell_strike(bell))
 		futex_wake(&bell->listening, 1);
 }

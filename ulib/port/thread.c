@@ -19,8 +19,14 @@ static bool is_interrupted(bool interruptible)
 
 int thread_sleep(s64 deadline, bool interruptible)
 {
-	int err = bell_wait(&port_self.bell, is_interrupted(interruptible) ? 0 : deadline);
+	int err = 0;
 
+	if (is_interrupted(interruptible))
+		deadline = 0;
+	if (deadline && bell_poll(&port_self.bell, &port_self.polling, deadline))
+		xchg(&port_self.bell.listening, 0);
+	else
+		err = bell_wait(&port_self.bell, deadline);
 	return is_interrupted(interruptible) ? -EINTR : err;
 }
 

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The process's lock and its polling, with the test playing the kernel and the other thread. */
+#include "port.h"
+
+#undef ARRAY_SIZE
+#include "kselftest_harness.h"
+
+static struct kpool_spinlock lock;
+static s64 now, slept_until, rings_at = KPOOL_FOREVER;
+static unsigned int sleeps, wakes;
+
+/* Each look at the clock takes a microsecond. */
+s64 clock_now(void)
+{
+	now += NSEC_PER_USEC;
+	if (now >= rings_at)
+		bell_ring(&port_self.bell);
+	return now;
+}
+
+/* The lock's holder lets go while the caller sleeps. */
+int futex_wait(int *word, int value, s64 deadline)
+{
+	slept_until = deadline;
+	sleeps++;
+	if (word == &lock.word)
+		spin_drop(&lock);
+	return 0;
+}
+
+void futex_wake(int *word, int count)
+{
+	wakes++;
+}
+
+TEST(a_thread_that_sleeps_on_a_lock_is_woken_and_needs_no_timer)
+{
+	spin_take(&lock);
+	spin_take(&lock);
+	EXPECT_EQ(1, wakes);
+	EXPECT_EQ(KPOOL_FOREVER, slept_until);
+}
+
+/* Returns the time that the thread spent awake, in all. */
+static s64 wait_often(unsigned int times, s64 answer_takes)
+{
+	s64 began = now;
+
+	while (times--) {
+		rings_at = now + answer_takes;
+		thread_prepare_sleep(true);
+		thread_sleep(KPOOL_FOREVER, true);
+	}
+	return now - began;
+}
+
+TEST(quick_answers_need_no_system_call)
+{
+	wait_often(1000, 5 * NSEC_PER_USEC);
+	EXPECT_EQ(0, sleeps + wakes);
+}
+
+TEST(slow_answers_cost_under_a_microsecond_of_polling_each)
+{
+	EXPECT_GT(10000 * NSEC_PER_USEC, wait_often(10000, 50 * NSEC_PER_USEC));
+	EXPECT_GT(10000 * NSEC_PER_USEC, wait_often(10000, NSEC_PER_SEC));
+
+	wait_often(1024, NSEC_PER_USEC);
+	sleeps = 0;
+	wait_often(1000, NSEC_PER_USEC);
+	EXPECT_EQ(0, sleeps);
+}
+
+TEST_HARNESS_MAIN
