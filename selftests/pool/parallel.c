@@ -83,9 +83,9 @@ static int meet_then_fail(size_t begin, size_t end, void *arg)
 	return place == 3 ? -EIO : kpool_sleep(KPOOL_FOREVER);
 }
 
-TEST_F(parallel, every_worker_and_the_caller_take_part_and_a_failure_stops_them)
+TEST_F(parallel, as_many_threads_as_workers_take_part_and_a_failure_stops_them)
 {
-	EXPECT_EQ(-EIO, kpool_parallel_for(make_pool(3, 3, 0), 1000000, meet_then_fail, NULL));
+	EXPECT_EQ(-EIO, kpool_parallel_for(make_pool(4, 4, 0), 1000000, meet_then_fail, NULL));
 	EXPECT_EQ(4, arrived);
 }
 

@@ -75,11 +75,11 @@ static int run_loop(struct kpool *pool, size_t count,
 {
 	struct loop loop __cleanup(abandon) = { .fn = fn, .arg = arg, .count = count };
 	struct member first = { .group = &loop.group, .fn = work, .arg = &loop };
-	struct frame *own = frame_of_pool(pool);
 	int result;
 
 	kpool_group_init(&loop.group, pool);
-	loop.threads = exec_width(pool_exec(pool)) + !(own && own->worker);
+	/* The caller takes the place of one worker, or there would be more threads than CPUs. */
+	loop.threads = max(exec_width(pool_exec(pool)), 2U);
 	loop.longest = max_t(size_t, count / loop.threads / RANGES_A_THREAD, 1);
 	atomic_set(&loop.helpers, (int)min_t(size_t, loop.threads, count) - 1);
 
