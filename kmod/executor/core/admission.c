@@ -49,7 +49,7 @@ s64 admission_credit(struct executor *ex)
 	assert_locked(ex);
 	if (exec_state(ex) != KPOOL_RUNNING || worker_count(ex) < least_workers(ex))
 		return 0;
-	if (ex->nr_sealed || has_timeouts(ex) || !list_empty(&ex->blocked) || ex->fair.contested)
+	if (ex->nr_sealed || !expiry_is_watched(ex) || !list_empty(&ex->blocked) || ex->fair.contested)
 		return 0;
 	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
 	if (grows_eagerly(ex) || policies_watch_next_task(ex) ||

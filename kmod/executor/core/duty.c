@@ -67,7 +67,7 @@ int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kin
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 {
 	duty_assign(ex, duty, KPOOL_DUTY_RUN, task, 0);
-	duty->plain = task_is_plain(task) && !has_timeouts(ex) && !duty->flushing &&
+	duty->plain = task_is_plain(task) && !ex->config.run_timeout_ns && !duty->flushing &&
 		      !ex->fair.contested;
 	run_begins(ex, duty, task, duty->plain ? observed_time(ex) : clock_now());
 	if (duty->plain)

@@ -102,3 +102,11 @@ bool expiry_check_queue(struct executor *ex, s64 now)
 		queue_spare(ex, next);
 	return true;
 }
+
+/* Will a tick come before any task that is queued from now on can expire? */
+bool expiry_is_watched(struct executor *ex)
+{
+	s64 timeout = ex->config.queue_timeout_ns;
+
+	return !timeout || ex->armed <= deadline_after(timeout);
+}

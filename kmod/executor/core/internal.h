@@ -318,6 +318,7 @@ void expiry_watch(struct executor *ex, struct kpool_task *task);
 void expiry_unwatch(struct executor *ex, struct kpool_task *task);
 bool task_expires(struct executor *ex, struct kpool_task *task);
 void expiry_check(struct executor *ex, struct kpool_task *task);
+bool expiry_is_watched(struct executor *ex);
 s64 expiry_of_queue(struct executor *ex);
 bool expiry_check_queue(struct executor *ex, s64 now);
 

@@ -24,9 +24,14 @@ static void wake_waiters(struct executor *ex, struct wakeups *wakeups)
 	}
 }
 
+static bool has_spared_tasks(struct executor *ex)
+{
+	return ex->spared_until[KPOOL_PRIORITY_NORMAL] != &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
+}
+
 static bool needs_attention(struct executor *ex)
 {
-	return ex->nr_unplain || has_timeouts(ex) || ex->nr_busy > ex->limit ||
+	return ex->nr_unplain || ex->config.run_timeout_ns || has_spared_tasks(ex) || ex->nr_busy > ex->limit ||
 	       blocking_has_stand_ins(ex) || workers_must_leave(ex) || !list_empty(&ex->blocked) ||
 	       ex->nr_group_deques || ex->flush.left || ex->task_waiters.root ||
 	       ex->fair.contested || ex->shed.overloaded;

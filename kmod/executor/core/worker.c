@@ -223,6 +223,15 @@ static __always_inline bool may_swap(struct executor *ex, struct worker *worker)
 	return worker->duty.plain && !ex->out.attention && !worker_has_members(worker);
 }
 
+/* Needs out.lock only. */
+static __always_inline bool next_may_have_expired(struct executor *ex, s64 now)
+{
+	s64 timeout = ex->config.queue_timeout_ns;
+
+	return unlikely(timeout) &&
+	       (!now || now - task_of(ex->out.tasks[KPOOL_PRIORITY_NORMAL].next)->priv.queued_at >= timeout);
+}
+
 /*
  * Ends the worker's duty, if it has one, and sleeps until the next. @repeat says
  * that the task is periodic, still held, and wants to run again.
@@ -241,10 +250,10 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 	if (unlikely(list_empty(ready)) && may_swap(ex, worker))
 		let_tasks_gather(ex);
 	plain = may_swap(ex, worker);
-	if (unlikely(!plain || list_empty(ready))) {
+	if (unlikely(!plain || list_empty(ready) || next_may_have_expired(ex, now))) {
 		spin_take(&ex->in.lock);
 		queue_collect(ex);
-		if (!plain || list_empty(ready))
+		if (!plain || list_empty(ready) || next_may_have_expired(ex, now))
 			return next_with_both_locks(ex, worker, repeat);
 		ex->in.credit = admission_credit(ex);
 		spin_drop(&ex->in.lock);

@@ -20,7 +20,7 @@ void policies_apply(struct executor *ex)
 	if (metered && !ex->metered)
 		ex->metered_since = clock_now();
 	ex->metered = metered;
-	WRITE_ONCE(ex->timed, metered || ex->observer);
+	WRITE_ONCE(ex->timed, metered || ex->observer || ex->config.queue_timeout_ns);
 	WRITE_ONCE(ex->tells_tenants, tells_tenants);
 }
 
