@@ -11,7 +11,6 @@
  */
 #define THREADS 2
 #define TASKS 3
-#define NOBODY 255
 #define me (_pid - 2)
 
 #define RUNNING 0
@@ -27,6 +26,9 @@
 #define queue_room (capacity - backlog)
 #define admission_credit (state != RUNNING || count < least_workers -> 0 : queue_room)
 #define must_leave (state >= STOP || count > max_size || (state == SHUTDOWN && !queue_length))
+#define nr_asleep (nr_idle - nr_waking)
+#define work_for_another (must_leave -> !nr_waking || state != RUNNING || count > max_size + nr_waking \
+	: nr_busy + nr_waking < max_size && queue_length > nr_waking)
 #define wants_worker (count -> count < core_size : !queue_length)
 #define may_terminate (state && state <= STOP && !count && !members && !queue_length)
 
@@ -35,8 +37,9 @@ byte state, count; /* ctl */
 byte in_tasks, out_tasks;
 short credit;
 bool may_wake, attention, backing_off, may_fail = true;
-byte waking = NOBODY;
-byte idle[THREADS]; /* a stack */
+bool may_fan_out, woken[THREADS];
+byte nr_waking;
+byte idle[THREADS]; /* a stack of those that have not been woken */
 byte nr_busy, nr_idle, nr_spare, nr_ordered, members;
 bool listening[THREADS];
 byte first_tasks, spares; /* threads that are starting */
@@ -45,9 +48,20 @@ hidden short n;
 
 inline wake_idle_worker()
 {
-	waking = idle[nr_idle - 1];
+	n = idle[nr_asleep - 1];
+	idle[nr_asleep - 1] = 0;
+	woken[n] = true;
+	nr_waking++;
 	may_wake = false;
-	wakeup = waking
+	wakeup = wakeup | 1 << n
+}
+
+inline wake_if(allowed)
+{
+	if
+	:: allowed && nr_asleep && work_for_another -> wake_idle_worker()
+	:: else
+	fi
 }
 
 /* Takes back n of them. */
@@ -59,7 +73,7 @@ inline cancel_orders()
 }
 
 /* exec_unlock() */
-inline settle()
+inline reconcile()
 {
 	if
 	:: count > max_size -> n = MIN(nr_ordered, count - max_size); cancel_orders()
@@ -80,12 +94,10 @@ inline settle()
 	:: else
 	fi;
 #endif
-	may_wake = nr_idle && waking == NOBODY && nr_busy < max_size;
-	if
-	:: nr_idle && waking == NOBODY && ((may_wake && queue_length) || must_leave) ->
-		wake_idle_worker()
-	:: else
-	fi;
+	wake_if((may_fan_out || !nr_waking));
+	wake_if(may_fan_out);
+	may_fan_out = false;
+	may_wake = nr_asleep && !nr_waking && nr_busy < max_size;
 	credit = admission_credit;
 #ifndef NO_ATTENTION
 	attention = nr_busy > max_size || must_leave;
@@ -97,10 +109,9 @@ inline settle()
 inline wakeup_send()
 {
 	d_step {
-		if
-		:: wakeup != NOBODY -> listening[wakeup] = false; wakeup = NOBODY
-		:: else
-		fi
+		listening[0] = listening[0] && !(wakeup & 1);
+		listening[1] = listening[1] && !(wakeup & 2);
+		wakeup = 0
 	}
 }
 
@@ -112,8 +123,16 @@ inline collect()
 
 inline enter_idle()
 {
-	idle[nr_idle] = me;
+	idle[nr_asleep] = me;
 	nr_idle++
+}
+
+inline note_awake()
+{
+	if
+	:: woken[me] -> woken[me] = false; idle[nr_asleep] = me; nr_waking--; may_fan_out = true
+	:: else
+	fi
 }
 
 inline leave_idle()
@@ -139,7 +158,7 @@ inline admit(may_spawn)
 		:: else
 		fi
 	fi;
-	settle()
+	reconcile()
 }
 
 inline spawn_failed()
@@ -148,12 +167,12 @@ inline spawn_failed()
 	count--;
 	n = nr_ordered; cancel_orders();
 	backing_off = true;
-	settle()
+	reconcile()
 }
 
 active [2] proctype submitter()
 {
-	byte wakeup = NOBODY;
+	byte wakeup; /* a bit for each thread */
 	bool spawns;
 
 	do
@@ -189,14 +208,14 @@ active [2] proctype submitter()
 
 active [THREADS] proctype worker()
 {
-	byte wakeup = NOBODY;
+	byte wakeup; /* a bit for each thread */
 	bool busy, timed_out, retired;
 
 end:	do
-	:: d_step { first_tasks -> first_tasks--; members++; accepted++; busy = true; settle() }
+	:: d_step { first_tasks -> first_tasks--; members++; accepted++; busy = true; reconcile() }
 		wakeup_send();
 		goto next
-	:: d_step { spares -> spares--; nr_spare--; members++; enter_idle(); settle() }
+	:: d_step { spares -> spares--; nr_spare--; members++; enter_idle(); reconcile() }
 		wakeup_send();
 		goto next
 	od;
@@ -218,7 +237,7 @@ next:	do
 			:: busy -> ended++; nr_busy--; enter_idle(); busy = false
 			:: else
 			fi;
-			waking = (waking == me -> NOBODY : waking);
+			note_awake();
 			if
 			:: !must_leave && nr_busy < max_size && queue_length ->
 				out_tasks--;
@@ -233,7 +252,7 @@ next:	do
 			:: else -> listening[me] = true
 			fi;
 			timed_out = false;
-			settle()
+			reconcile()
 		}
 		wakeup_send();
 		if
@@ -247,14 +266,14 @@ next:	do
 			fi
 		fi
 	od;
-	atomic { members--; retired = false; d_step { settle() } }
+	atomic { members--; retired = false; d_step { reconcile() } }
 	wakeup_send();
 	goto end
 }
 
 active proctype service()
 {
-	byte wakeup = NOBODY;
+	byte wakeup; /* a bit for each thread */
 
 end:	do
 	:: d_step { nr_ordered -> nr_ordered-- }
@@ -263,9 +282,9 @@ end:	do
 		:: d_step { may_fail -> nr_spare--; spawn_failed() }
 			wakeup_send()
 		fi
-	:: d_step { backing_off -> backing_off = false; settle() }
+	:: d_step { backing_off -> backing_off = false; reconcile() }
 		wakeup_send()
-	:: d_step { state == STOP && queue_length -> collect(); out_tasks--; ended++; settle() }
+	:: d_step { state == STOP && queue_length -> collect(); out_tasks--; ended++; reconcile() }
 		wakeup_send()
 	:: d_step { may_terminate -> state = TERMINATED }
 	od
@@ -273,7 +292,7 @@ end:	do
 
 active proctype owner()
 {
-	byte wakeup = NOBODY;
+	byte wakeup; /* a bit for each thread */
 
 	atomic {
 		select(capacity : 0 .. 2);
@@ -281,7 +300,7 @@ active proctype owner()
 		select(core_size : 0 .. max_size)
 	}
 	if
-	:: d_step { max_size = 3 - max_size; core_size = MIN(core_size, max_size); settle() }
+	:: d_step { max_size = 3 - max_size; core_size = MIN(core_size, max_size); reconcile() }
 		wakeup_send()
 	:: skip
 	fi;
@@ -291,8 +310,8 @@ active proctype owner()
 	:: skip
 	fi;
 	if
-	:: d_step { state = SHUTDOWN; settle() }
-	:: d_step { state = STOP; settle() }
+	:: d_step { state = SHUTDOWN; reconcile() }
+	:: d_step { state = STOP; reconcile() }
 	fi;
 	wakeup_send();
 	state == TERMINATED && !submitters;
