@@ -47,7 +47,8 @@ void kpool_prep_sleep(struct kpool_task *task, int64_t ns);
  * @fd: Open for reading. Its position does not move.
  * @offset: Where to read.
  * @length: The bytes. Only the end of the file, an error or an interrupt makes it fewer.
- * @buffer: Receives them. With O_DIRECT it, @offset and @length must be aligned.
+ * @buffer: Receives them. With O_DIRECT it, @offset and @length must be aligned,
+ *	and a short read may change the rest of it.
  * @count: Optional. Receives the bytes read, also when the read fails midway.
  */
 void kpool_prep_read(struct kpool_task *task, int fd, uint64_t offset, size_t length, void *buffer,
