@@ -10,6 +10,10 @@
 
 #include "stage.h"
 
+/* For emulators and sanitizers, and for long lists of seeds. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 500
+
 #define US NSEC_PER_USEC
 #define SIM_WORKERS 256
 #define SIM_JOBS 8192

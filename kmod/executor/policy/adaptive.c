@@ -8,7 +8,7 @@
 
 #define LOOK_MIN_NS NSEC_PER_MSEC
 #define LOOK_MAX_NS (100 * NSEC_PER_MSEC)
-#define LOOK_COMPUTING_NS (4 * NSEC_PER_MSEC)
+#define LOOK_COMPUTING_NS (20 * NSEC_PER_MSEC) /* a look takes a CPU from such tasks */
 #define LOOKS 4 /* in a run time */
 #define COUNT_NS (250 * NSEC_PER_USEC) /* between two counts, for each busy worker */
 #define WORKERS_PER_BLOCKED 4

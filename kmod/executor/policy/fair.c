@@ -13,9 +13,6 @@
 #define MAX_REFRESHES 8 /* of lanes that look least used, for one turn */
 #define SIZE_SHIFT 16 /* keeps a count over a weight exact enough */
 
-#define for_each_lane(lane, tenant) \
-	for (lane = (tenant)->lanes; lane < (tenant)->lanes + NR_PRIORITIES; lane++)
-
 static unsigned int priority_of(const struct lane *lane)
 {
 	return lane - lane->tenant->lanes;
@@ -72,7 +69,8 @@ static void requeue_all(struct fair *fair, struct tenant *tenant)
 {
 	struct lane *lane;
 
-	for_each_lane(lane, tenant) requeue(fair, lane);
+	for (lane = tenant->lanes; lane < tenant->lanes + NR_PRIORITIES; lane++)
+		requeue(fair, lane);
 }
 
 static void count_queued(struct fair *fair, struct tenant *tenant, s64 more)
@@ -135,8 +133,7 @@ static void begin_contest(struct executor *ex)
 	first->run_ns = runs_mean(&ex->meter.recent);
 	queue_forget_spared(ex);
 	count_queued(fair, first, queue_length(ex));
-	for_each_lane(lane, first)
-	{
+	for (lane = first->lanes; lane < first->lanes + NR_PRIORITIES; lane++) {
 		list_splice_tail_init(&ex->out.tasks[priority_of(lane)], &lane->tasks);
 		note_ages(fair, lane);
 		lane->used = fair->clocks[priority_of(lane)] + (first->run_ns >> USED_SHIFT) + 1;
@@ -153,8 +150,7 @@ static void end_contest(struct executor *ex)
 
 	count_queued(fair, first, -first->queued);
 	count_running(fair, &first->lanes[KPOOL_PRIORITY_NORMAL], -fair->nr_inherited);
-	for_each_lane(lane, first)
-	{
+	for (lane = first->lanes; lane < first->lanes + NR_PRIORITIES; lane++) {
 		forget_ages(fair, lane);
 		lane->spared_until = &lane->tasks;
 		list_splice_tail_init(&lane->tasks, &ex->out.tasks[priority_of(lane)]);
@@ -221,6 +217,18 @@ void fair_add(struct executor *ex, struct kpool_task *task)
 		requeue(fair, lane);
 }
 
+/* Both locks are held while a task leaves its lane, so it should be in the cache by then. */
+static void prefetch_second(struct lane *lane)
+{
+	struct list_head *second = lane->tasks.next->next;
+
+	if (second == &lane->tasks)
+		return;
+	__builtin_prefetch(second, 1);
+	__builtin_prefetch(&task_of(second)->priv.queued_at);
+	__builtin_prefetch(&task_of(second)->priv.tenant);
+}
+
 void fair_remove(struct executor *ex, struct kpool_task *task)
 {
 	struct lane *lane = lane_of(ex, task);
@@ -230,6 +238,7 @@ void fair_remove(struct executor *ex, struct kpool_task *task)
 	forget_ages(fair, lane);
 	unlink_queued(task, &lane->spared_until);
 	note_ages(fair, lane);
+	prefetch_second(lane);
 	count_queued(fair, lane->tenant, -1);
 	if (list_empty(&lane->tasks))
 		requeue(fair, lane);

@@ -267,6 +267,18 @@ static void turn_back(struct search *search)
 }
 
 /*
+ * More workers have helped where runs took @run_ns. A back end that is recovering can make any
+ * growth look good, so only a failed trial of fewer workers shows that tasks have got longer.
+ */
+static void note_unloaded(struct search *search, s64 run_ns)
+{
+	if (!search->unloaded_ns)
+		search->unloaded_ns = run_ns;
+	else if (!search->upwards || run_ns < scale(search->unloaded_ns, LOADED))
+		blend(&search->unloaded_ns, run_ns);
+}
+
+/*
  * What is left of the last size flatters a larger one. So while that wears off, a trial
  * can already fail, but not yet succeed.
  */
@@ -286,8 +298,7 @@ static void judge(struct search *search, const struct result *result)
 		return;
 
 	if (margin > 0) {
-		search->unloaded_ns = search->unloaded_ns ?: few->run_ns;
-		blend(&search->unloaded_ns, few->run_ns);
+		note_unloaded(search, few->run_ns);
 		if (up)
 			search->reason = KPOOL_LIMIT_GAIN;
 	} else {

@@ -113,4 +113,6 @@ void shed_look(struct executor *ex, s64 now)
 	while (dropped < LOCKED_BATCH && shed_one(ex, queue_oldest(ex)))
 		dropped++;
 	shed->look_at = dropped == LOCKED_BATCH ? now : now + interval(ex) / LOOKS;
+	if (!shed->overloaded)
+		shed->look_at = max(shed->look_at, shed->since + interval(ex));
 }
