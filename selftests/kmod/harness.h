@@ -60,5 +60,8 @@ void every_way_to_submit_and_to_wait_keeps_its_rule(void);
 void waits_nest_until_the_stack_is_nearly_used_up(void);
 void a_trigger_answers_and_runs_as_a_workqueue_does(void);
 void an_interrupt_may_delay_a_task_and_move_its_time(void);
+void an_adaptive_pool_grows_for_tasks_that_sleep(void);
+void each_task_of_a_lasting_overload_is_run_or_shed(void);
+void a_new_tenant_gets_room_and_a_worker_even_with_interrupts_off(void);
 
 #endif
