@@ -73,7 +73,7 @@ public final class Executors {
 	}
 
 	/* Thread.sleep() rounds to milliseconds, and a park may end early. */
-	private static void sleep(long ns) {
+	static void sleep(long ns) {
 		for (long end = System.nanoTime() + ns; ns > 0; ns = end - System.nanoTime())
 			LockSupport.parkNanos(ns);
 	}

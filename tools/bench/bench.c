@@ -2,6 +2,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,8 +97,32 @@ void sleep_ns(int64_t ns)
 {
 	struct timespec left = { ns / (1000 * MS), ns % (1000 * MS) };
 
-	while (nanosleep(&left, &left))
+	while (ns > 0 && nanosleep(&left, &left))
 		;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+
+	return (left > right) - (left < right);
+}
+
+int64_t percentile(int64_t *times, size_t count, unsigned int percent)
+{
+	qsort(times, count, sizeof(*times), compare_times);
+	return times[count * percent / 100];
+}
+
+void become_java(const char *class, const char *numbers)
+{
+	char self[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", self))
+		err(1, "/proc/self/exe");
+	execlp("java", "java", "-XX:+UseParallelGC", "-Xms256m", "-XX:+AlwaysPreTouch", "-cp",
+	       dirname(self), class, options.workload, numbers, NULL);
+	err(1, "java");
 }
 
 static int open_fifo(const char *directory, const char *name)

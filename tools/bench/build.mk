@@ -5,7 +5,7 @@
 
 CXXFLAGS ?= -O2 -g
 bench-obj := $(O)/obj/tools/bench
-bench-programs := $(addprefix $(O)/bench/,executors kernel scaling scheduler)
+bench-programs := $(addprefix $(O)/bench/,executors policies kernel scaling scheduler)
 bench-preloads := $(addprefix $(O)/bench/,allocations.so slow_disk.so)
 
 .PHONY: bench bench-programs
@@ -35,6 +35,6 @@ $(bench-preloads):
 	$(call say,CC)
 	@$(CC) -std=gnu11 -Wall -Wextra -Werror $(CFLAGS) -fPIC -shared -o $@ $(filter %.c,$^)
 
-$(O)/bench/Executors.class: tools/bench/Executors.java
+$(O)/bench/Executors.class: tools/bench/Executors.java tools/bench/Policies.java
 	$(call say,JAVAC)
-	@javac -Xlint:all -Werror -d $(@D) $<
+	@javac -Xlint:all -Werror -d $(@D) $^

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* One workload on one executor. Executors.java mirrors this file and job.c. */
 #include <err.h>
-#include <libgen.h>
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "bench.h"
 #include "contestant.h"
@@ -18,8 +16,8 @@
 
 static const char choices[] =
 	"contestants: kpool kpool-named kpool-spin kpool-call kpool-batch kpool-on-block\n"
-	"             kpool-java-rule glib libuv asio tbb java futex\n"
-	"workloads:   empty-1 empty-4 2us latency blocking blocking-cold\n";
+	"             kpool-java-rule kpool-server kpool-server-4 glib libuv asio tbb java futex\n"
+	"workloads:   empty-1 empty-4 2us 10us latency blocking blocking-cold\n";
 
 struct workload {
 	const char *name;
@@ -44,6 +42,11 @@ static void compute(int64_t ns)
 static void work_2us(size_t number)
 {
 	compute(2 * US);
+}
+
+static void work_10us(size_t number)
+{
+	compute(10 * US);
 }
 
 static void work_blocking(size_t number)
@@ -103,25 +106,16 @@ static const struct workload workloads[] = {
 	{ "empty-1", 500000, .submit = submit_all },
 	{ "empty-4", 500000, .submit = submit_from_threads },
 	{ "2us", 100000, work_2us, .submit = submit_all },
+	{ "10us", 30000, work_10us, .submit = submit_all },
 	{ "latency", 1000, note_delay, .submit = submit_apart },
 	{ "blocking", 2000, work_blocking, .submit = submit_all },
 	{ "blocking-cold", 2000, work_blocking, submit_all, .cold = true },
 };
 
-static int compare_delays(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 static void report_delays(void)
 {
-	size_t median = options.tasks / 2, p99 = options.tasks * 99 / 100;
-
-	qsort(delays, options.tasks, sizeof(*delays), compare_delays);
-	report("median_us", (double)delays[median] / US);
-	report("p99_us", (double)delays[p99] / US);
+	report("median_us", (double)percentile(delays, options.tasks, 50) / US);
+	report("p99_us", (double)percentile(delays, options.tasks, 99) / US);
 }
 
 static void play_round(const struct workload *workload)
@@ -160,17 +154,13 @@ static void measure(const struct workload *workload)
 		contestant->stop();
 }
 
-static void become_java(void)
+static void measure_java(void)
 {
-	char self[PATH_MAX], numbers[64];
+	char numbers[64];
 
-	if (!realpath("/proc/self/exe", self))
-		err(1, "/proc/self/exe");
 	snprintf(numbers, sizeof(numbers), "%zu,%u,%u,%u", options.tasks, options.workers,
 		 options.rounds, options.stretch);
-	execlp("java", "java", "-XX:+UseParallelGC", "-Xms256m", "-XX:+AlwaysPreTouch", "-cp",
-	       dirname(self), "Executors", options.workload, numbers, NULL);
-	err(1, "java");
+	become_java("Executors", numbers);
 }
 
 static const struct workload *find_workload(const char *name)
@@ -203,7 +193,7 @@ int main(int argc, char **argv)
 	workload = find_workload(options.workload);
 	options.tasks = options.tasks ?: workload->tasks;
 	if (!strcmp(options.contestant, "java"))
-		become_java();
+		measure_java();
 
 	contestant = find_contestant(options.contestant);
 	if (workload->submit == submit_from_threads && contestant->one_submitter)

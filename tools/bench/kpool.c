@@ -81,6 +81,22 @@ static void start_on_block(unsigned int workers, size_t jobs)
 	start_java_rule(workers, jobs);
 }
 
+static void start_server(unsigned int workers, size_t jobs)
+{
+	must(kpool_preset(&config, KPOOL_PRESET_SERVER, workers), "kpool_preset");
+	config.queue_capacity = KPOOL_UNBOUNDED;
+	start(workers, jobs);
+}
+
+static void start_server_of_4(unsigned int workers, size_t jobs)
+{
+	static const char *const labels[] = { "north", "east", "south", "west" };
+
+	start_server(workers, jobs);
+	for (size_t i = 0; i < jobs; i++)
+		slots[i].task.label = labels[i % ARRAY_SIZE(labels)];
+}
+
 static void execute(size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++) {
@@ -136,5 +152,7 @@ const struct contestant kpool_contestants[] = {
 	{ "kpool-batch", start, execute_batches, .stop = stop },
 	{ "kpool-on-block", start_on_block, execute, .largest = largest, .stop = stop },
 	{ "kpool-java-rule", start_java_rule, execute, .largest = largest, .stop = stop },
+	{ "kpool-server", start_server, execute, .stop = stop },
+	{ "kpool-server-4", start_server_of_4, execute, .stop = stop },
 	{},
 };

@@ -53,6 +53,11 @@ def lengths(workload: str) -> dict[str, str]:
     return {f"kpool-{name}": f"scaling kpool {workload} -n {n}" for name, n in LENGTHS.items()}
 
 
+def rivals(workload: str, **contestants: str) -> dict[str, str]:
+    return {name.replace("_", "-"): f"policies {words} {workload}"
+            for name, words in contestants.items()}
+
+
 RATE = ("mtasks_per_s", "ns")
 
 WORKLOADS = (
@@ -69,6 +74,20 @@ WORKLOADS = (
              blocking("blocking", peers=True)),
     Workload("blocking-cold", "The same, on a new pool", ("ms", "threads"),
              each("executors {} blocking-cold", GROWING[:1])),
+    Workload("10us", "10 µs tasks, with and without the server preset", ("ns",),
+             each("executors {} 10us", ("kpool", "kpool-server", "kpool-server-4"))),
+    Workload("backend", "A back end whose capacity changes", ("percent_of_best",), rivals(
+        "backend", kpool_adaptive="kpool,max_size=128,growth=adaptive",
+        kpool_on_block="kpool,max_size=128,growth=on_block", kpool_fixed_8="kpool -w 8",
+        kpool_fixed_16="kpool -w 16", kpool_fixed_32="kpool -w 32", java_16="java -w 16")),
+    Workload("overload", "Twice the load that 4 workers can serve",
+             ("percent_of_capacity", "median_runs"), rivals(
+        "overload -w 4", kpool_shed="kpool,shed=1", kpool="kpool", java="java",
+        kpool_queue_8="kpool,queue_capacity=8", java_queue_8="java,8")),
+    Workload("flood", "A trickle of quick tasks beside a flood of slow ones",
+             ("percent_in_time", "p99_runs"), rivals(
+        "flood -w 4", kpool_fair="kpool,fair=1", kpool="kpool", java="java",
+        kpool_priority="kpool,high")),
     Workload("workers", "Empty tasks, by workers", ("ns",),
              {f"kpool-{n}": f"executors kpool empty-1 -w {n}" for n in (2, 8, 64)}),
     Workload("queued", "Queue, then drain, by length", ("ns",), lengths("queued")),
@@ -117,6 +136,13 @@ TARGETS = (
     Target("blocking", "threads", "kpool-on-block", most=40),
     Target("blocking", "ms", "kpool-on-block", tuple(FIXED), most=1.25),
     Target("blocking", "mtasks_per_s", "kpool-on-block", ("kpool-java-rule",)),
+    Target("10us", "ns", "kpool-server", ("kpool",), most=1.05),
+    Target("10us", "ns", "kpool-server-4", ("kpool",), most=1.05),
+    Target("backend", "percent_of_best", "kpool-adaptive", least=85),
+    Target("overload", "percent_of_capacity", "kpool-shed", least=95),
+    Target("overload", "median_runs", "kpool-shed", most=3),
+    Target("flood", "percent_in_time", "kpool-fair", least=100),
+    Target("flood", "p99_runs", "kpool-fair", most=2),
     Target("workers", "ns", "kpool-64", ("kpool-2",), most=2),
     # Flat but for the caches; a scan would give 10.
     Target("queued", "ns", "kpool-1M", ("kpool-100k",), most=1.25),
@@ -161,6 +187,11 @@ UNITS = {
     "cpu_us_per_s": "CPU µs a second",
     "wakeups_per_s": "wake-ups a second",
     "mb_per_s": "MB/s",
+    "percent_of_best": "% of the best possible",
+    "percent_of_capacity": "% of capacity in time",
+    "percent_in_time": "% in time",
+    "median_runs": "median wait, run times",
+    "p99_runs": "p99 wait, run times",
     "switches": "switches",
     "syscalls": "system calls",
     "allocations": "allocations",
