@@ -163,7 +163,7 @@ ssize_t watch_read(struct file *file, char __user *buf, size_t count, loff_t *po
 
 /* death.c */
 void client_die(struct client *client);
-bool process_is_leaving(struct pid *process, struct mm_struct *mm);
+bool process_is_leaving(struct pid *process);
 void client_flushed(struct client *client);
 void reaper_add(struct client *client);
 void reaper_remove(struct client *client);

@@ -54,12 +54,15 @@ void client_die(struct client *client)
 	wake_up_all(&client->wait);
 }
 
-/* Is the caller's close() that of @process, which had @mm, as it exits or execs? */
-bool process_is_leaving(struct pid *process, struct mm_struct *mm)
+/*
+ * Is the caller's close() that of @process as it exits or execs? An exec closes descriptors
+ * only once it cannot fail, but on some kernels before it has replaced the address space.
+ */
+bool process_is_leaving(struct pid *process)
 {
 	if (task_tgid(current) != process)
 		return false;
-	return (current->in_execve && current->mm != mm) ||
+	return current->in_execve ||
 	       ((current->flags & PF_EXITING) && !atomic_read(&current->signal->live));
 }
 
@@ -67,7 +70,7 @@ bool process_is_leaving(struct pid *process, struct mm_struct *mm)
 void client_flushed(struct client *client)
 {
 	/* Pairs with bind(). */
-	if (smp_load_acquire(&client->listing) && process_is_leaving(client->process, client->mm))
+	if (smp_load_acquire(&client->listing) && process_is_leaving(client->process))
 		client_die(client);
 }
 

@@ -197,7 +197,7 @@ static int program_flush(struct file *file, fl_owner_t id)
 {
 	struct mirror *mirror = file->private_data;
 
-	if (process_is_leaving(mirror->creator.process, mirror->mm))
+	if (process_is_leaving(mirror->creator.process))
 		withdraw(mirror);
 	return 0;
 }
