@@ -16,7 +16,7 @@ $(O)/man/kpoolctl.1: docs/kpoolctl.md
 $(O)/man/kpool.conf.5: summary := settings for kpoolctl apply
 $(O)/man/kpool.conf.5: docs/configuration-file.md
 $(O)/man/kpool.7: summary := a bounded, tunable executor for programs and kernel modules
-$(O)/man/kpool.7: docs/library.md docs/settings.md docs/operating.md docs/troubleshooting.md
+$(O)/man/kpool.7: $(addprefix docs/,library.md requests.md settings.md operating.md troubleshooting.md)
 
 $(man-pages): ulib/man/page.awk
 	$(call say,MAN)
