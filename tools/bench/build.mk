@@ -5,7 +5,7 @@
 
 CXXFLAGS ?= -O2 -g
 bench-obj := $(O)/obj/tools/bench
-bench-programs := $(addprefix $(O)/bench/,executors policies kernel scaling scheduler)
+bench-programs := $(addprefix $(O)/bench/,executors uses control policies kernel scaling scheduler)
 bench-preloads := $(addprefix $(O)/bench/,allocations.so slow_disk.so)
 
 .PHONY: bench bench-programs
@@ -18,6 +18,8 @@ bench-programs: $(bench-programs) $(bench-preloads) $(O)/bench/Executors.class
 
 $(O)/bench/executors: private LIBS := -lglib-2.0 -luv -ltbb -lstdc++
 $(O)/bench/executors: $(addprefix $(bench-obj)/,job.o kpool.o peers.o peers_cxx.o)
+$(O)/bench/uses: private LIBS := -luv -ltbb -lstdc++ -fopenmp
+$(O)/bench/uses: $(addprefix $(bench-obj)/,uses_c.o uses_cxx.o uses_peers.o)
 $(O)/bench/scaling: $(bench-obj)/job.o
 $(bench-programs): $(O)/bench/%: $(bench-obj)/%.o $(bench-obj)/bench.o $(KPOOL_LIBS)
 	$(call say,LD)
@@ -25,9 +27,10 @@ $(bench-programs): $(O)/bench/%: $(bench-obj)/%.o $(bench-obj)/bench.o $(KPOOL_L
 
 $(bench-obj)/peers.o: KPOOL_CPPFLAGS += $(preload-cppflags)
 
-$(bench-obj)/peers_cxx.o: tools/bench/peers_cxx.cc tools/bench/contestant.h
+$(bench-obj)/%.o: tools/bench/%.cc
 	$(call say,CXX)
-	@$(CXX) -std=c++17 -pthread -Wall -Werror -DNDEBUG $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
+	@$(CXX) -std=c++17 -pthread -fopenmp -Wall -Werror -DNDEBUG $(KPOOL_CPPFLAGS) $(CPPFLAGS) \
+		$(CXXFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/bench/allocations.so: tools/bench/allocations.c tools/bench/allocations.h
 $(O)/bench/slow_disk.so: tools/bench/node/slow_disk.c

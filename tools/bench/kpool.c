@@ -97,6 +97,20 @@ static void start_server_of_4(unsigned int workers, size_t jobs)
 		slots[i].task.label = labels[i % ARRAY_SIZE(labels)];
 }
 
+static void start_bounded(unsigned int workers, size_t jobs)
+{
+	config.max_size = workers;
+	config.queue_capacity = 64;
+	config.reject = KPOOL_REJECT_BLOCK;
+	start(workers, jobs);
+}
+
+static void start_with_timeout(unsigned int workers, size_t jobs)
+{
+	config.queue_timeout_ns = 10000 * MS;
+	start(workers, jobs);
+}
+
 static void execute(size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++) {
@@ -130,6 +144,17 @@ static void call(size_t first, size_t end)
 	}
 }
 
+static void never_dropped(void *number, int reason)
+{
+	must(reason, "a posted call");
+}
+
+static void post(size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		must(kpool_post(pool, NULL, run_call, never_dropped, (void *)i), "kpool_post");
+}
+
 static unsigned int largest(void)
 {
 	struct kpool_stats stats;
@@ -149,6 +174,9 @@ const struct contestant kpool_contestants[] = {
 	{ "kpool-embedded", start_embedded, execute, .stop = stop },
 	{ "kpool-spin", start_spinning, execute, .stop = stop },
 	{ "kpool-call", start_pool, call, .stop = stop },
+	{ "kpool-post", start_pool, post, .stop = stop },
+	{ "kpool-bounded", start_bounded, execute, .stop = stop },
+	{ "kpool-timeout", start_with_timeout, execute, .stop = stop },
 	{ "kpool-batch", start, execute_batches, .stop = stop },
 	{ "kpool-on-block", start_on_block, execute, .largest = largest, .stop = stop },
 	{ "kpool-java-rule", start_java_rule, execute, .largest = largest, .stop = stop },

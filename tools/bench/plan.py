@@ -1,42 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """What is measured, and the ratios that kpool aims for."""
 
-from dataclasses import dataclass
-from typing import Iterable
+import plan_uses
+from workload import PEERS, RATE, Target, Workload, each
 
-PEERS = ("glib", "libuv", "asio", "tbb", "java")
-KPOOLS = ("kpool", "kpool-named", "kpool-call", "kpool-batch")
+KPOOLS = ("kpool", "kpool-named", "kpool-call", "kpool-post", "kpool-batch", "kpool-bounded",
+          "kpool-timeout")
 GROWING = ("kpool-on-block", "kpool-java-rule")
 FIXED = {f"kpool-fixed-{size}": size for size in (16, 24, 32, 48, 64)}
 LENGTHS = {"100k": 100_000, "1M": 1_000_000}
 # An emulated context switch outlasts a 20 us task.
 VM_STRETCH = 10
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    title: str
-    metrics: tuple[str, ...]  # the first is the headline
-    commands: dict[str, str]  # by contestant
-    in_vm: bool = False
-    counted: bool = False  # has an untimed run, for counts a task
-
-
-@dataclass(frozen=True)
-class Target:
-    """Our median, divided by the best of theirs if any are named, lies within the bounds."""
-
-    workload: str
-    metric: str
-    ours: str
-    theirs: tuple[str, ...] = ()
-    least: float | None = None
-    most: float | None = None
-
-
-def each(command: str, contestants: Iterable[str]) -> dict[str, str]:
-    return {name: command.format(name) for name in contestants}
 
 
 def blocking(workload: str, peers: bool, options: str = "") -> dict[str, str]:
@@ -58,13 +32,14 @@ def rivals(workload: str, **contestants: str) -> dict[str, str]:
             for name, words in contestants.items()}
 
 
-RATE = ("mtasks_per_s", "ns")
-
 WORKLOADS = (
     Workload("empty-1", "Empty tasks, 1 submitter", RATE,
              each("executors {} empty-1", KPOOLS + PEERS), counted=True),
     Workload("empty-4", "Empty tasks, 4 submitters", RATE,
              each("executors {} empty-4", KPOOLS + PEERS), counted=True),
+    Workload("burst", "Empty tasks, a burst of 1,000", RATE,
+             each("executors {} empty-1 -n 1000", KPOOLS[:4] + PEERS[:4])),
+    *plan_uses.WORKLOADS,
     Workload("2us", "2 µs tasks", RATE,
              each("executors {} 2us", KPOOLS[:2] + PEERS), counted=True),
     Workload("latency", "Submit to start, tasks 200 µs apart", ("median_us", "p99_us", "cpu_us"),
@@ -103,7 +78,7 @@ WORKLOADS = (
              each("kernel {} empty -n 100000 -w 1", ("kpool", "kthread_worker")), in_vm=True),
     Workload("vm-nop-32", "nop through io_uring, batches of 32", RATE,
              each("kernel {} nop-32 -n 32000", ("kpool", "io-wq")), in_vm=True, counted=True),
-    Workload("vm-nop-1", "nop through io_uring, one at a time", RATE[::-1],
+    Workload("vm-nop-1", "nop through io_uring, one at a time", ("ns", "mtasks_per_s", "cpu_us"),
              each("kernel {} nop-1 -n 3000", ("kpool", "io-wq")), in_vm=True, counted=True),
     Workload("vm-read-32", "Cached 4 KiB reads on kthreads, batches of 32", RATE,
              each("kernel {} read-32 -n 16000", ("kpool", "io-wq")), in_vm=True),
@@ -123,11 +98,14 @@ WORKLOADS = (
 )
 
 TARGETS = (
-    Target("empty-1", "mtasks_per_s", "kpool", PEERS, least=4),
-    Target("empty-4", "mtasks_per_s", "kpool", PEERS, least=2.5),
+    Target("empty-1", "mtasks_per_s", "kpool", PEERS, least=8),
+    Target("empty-4", "mtasks_per_s", "kpool", PEERS, least=5),
+    *(Target("empty-1", "mtasks_per_s", f"kpool-{name}", PEERS, least=ratio) for name, ratio in
+      {"call": 3, "post": 3, "bounded": 1, "timeout": 2, "named": 3.5}.items()),
+    *plan_uses.TARGETS,
     Target("2us", "mtasks_per_s", "kpool", PEERS, least=1),
     *(Target(name, "mtasks_per_s", "kpool-named", PEERS, least=1)
-      for name in ("empty-1", "empty-4", "2us")),
+      for name in ("empty-4", "2us")),
     Target("2us", "ns", "kpool-named", ("kpool",), most=1.05),
     Target("latency", "median_us", "kpool", ("futex",), most=1.1),
     Target("latency", "cpu_us", "kpool", ("futex",), most=1.1),
@@ -176,6 +154,7 @@ UNITS = {
     "median_us": "median µs",
     "p99_us": "p99 µs",
     "cpu_us": "CPU µs a task",
+    "peak_mib": "peak MiB",
     "threads": "most threads",
     "wake_ups": "futex wake-ups",
     "overlap_percent": "% begun beside another",

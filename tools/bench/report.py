@@ -4,13 +4,14 @@
 from html import escape
 from typing import Any, Iterator
 
-from plan import HIGHER_IS_BETTER, TARGETS, UNITS, WORKLOADS, Target, Workload
+from plan import HIGHER_IS_BETTER, TARGETS, UNITS, WORKLOADS
+from workload import Target, Workload
 
 Json = dict[str, Any]
 
 COUNTS = ("switches", "syscalls", "allocations", "allocated_bytes")
-CHARTED = ("empty-1", "empty-4", "2us", "latency", "blocking", "vm-empty", "vm-nop-32",
-           "vm-digest")
+CHARTED = ("empty-1", "empty-4", "fib", "fan-out", "round-trip", "event-loop", "latency",
+           "blocking", "vm-empty", "vm-nop-32")
 PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, LINE = 440, 125, 250, 18
 OURS, THEIRS, INK = "#1f6feb", "#9aa4af", "#24292f"
 
