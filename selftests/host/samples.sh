@@ -25,6 +25,11 @@ every_c_sample_compiles() {
 	done
 }
 
+every_cxx_sample_compiles() {
+	extract cpp
+	c++ -std=c++17 -Wall -Werror -I"$KPOOL_TOP/ulib/include" -fsyntax-only ./*.cpp
+}
+
 the_readmes_sample_is_the_example_that_the_tests_run() {
 	extract c
 	diff <(grep . README.md-*.c) <(sed 1d "$KPOOL_TOP/ulib/examples/hello.c" | grep .)
@@ -49,5 +54,6 @@ every_link_leads_to_a_file() {
 	done
 }
 
-tap_run every_c_sample_compiles the_readmes_sample_is_the_example_that_the_tests_run \
+tap_run every_c_sample_compiles every_cxx_sample_compiles \
+	the_readmes_sample_is_the_example_that_the_tests_run \
 	every_configuration_file_is_accepted every_link_leads_to_a_file

@@ -114,14 +114,14 @@ int64_t percentile(int64_t *times, size_t count, unsigned int percent)
 	return times[count * percent / 100];
 }
 
-void become_java(const char *class, const char *numbers)
+void become_java(const char *main_class, const char *numbers)
 {
 	char self[PATH_MAX];
 
 	if (!realpath("/proc/self/exe", self))
 		err(1, "/proc/self/exe");
 	execlp("java", "java", "-XX:+UseParallelGC", "-Xms256m", "-XX:+AlwaysPreTouch", "-cp",
-	       dirname(self), class, options.workload, numbers, NULL);
+	       dirname(self), main_class, options.workload, numbers, NULL);
 	err(1, "java");
 }
 

@@ -36,8 +36,8 @@ int64_t now_ns(void);
 void sleep_ns(int64_t ns);
 /* Sorts @times. */
 int64_t percentile(int64_t *times, size_t count, unsigned int percent);
-/* Runs @class, which lies beside this program, on the workload and @numbers. */
-void become_java(const char *class, const char *numbers);
+/* Runs @main_class, which lies beside this program, on the workload and @numbers. */
+void become_java(const char *main_class, const char *numbers);
 
 /*
  * The measured part of a run. If $BENCH_PERF names a directory with the FIFOs ctl and ack

@@ -68,8 +68,8 @@ struct kpool_task_private {
  * struct kpool_task - A piece of work, owned by the caller and zeroed before first use.
  * @run: Does the work. Returns 0, another value for @done, or a negative errno.
  * @done: Optional. Told once how an accepted task ended: what @run returned,
- *	-ECANCELED if it was dropped or cancelled, -ETIMEDOUT if it waited too
- *	long. Never called under a lock of the pool or in atomic context.
+ *	-ECANCELED if it was dropped or cancelled, -ETIMEDOUT if it waited too long,
+ *	-ESTALE if it was shed. Never called under a lock of the pool or in atomic context.
  * @label: Optional. The kind of work, for statistics. Read at submit.
  * @priv: The pool's.
  *
