@@ -29,6 +29,20 @@ TEST_F(strand, a_stuck_strand_holds_one_worker_and_delays_no_other)
 		EXPECT_LT(behind[i - 1]->turn, behind[i]->turn);
 }
 
+TEST_F(strand, the_wait_behind_a_stuck_strand_shows_and_raises_the_alert)
+{
+	struct kpool_config config = sized(2, 2, 16);
+	struct kpool *pool;
+
+	config.name = "stuck";
+	config.alert_age_ns = 5 * MS;
+	pool = create(&config);
+	start(pool, on(1, gate()));
+	give(pool, on(1, probe()));
+	AWAIT(stats(pool).alerts & (1U << KPOOL_EVENT_AGE));
+	EXPECT_LE(5 * MS, stats(pool).oldest_wait_ns);
+}
+
 TEST_F(strand, waiting_tasks_take_room_even_while_workers_idle)
 {
 	struct kpool *pool = make_pool(2, 2, 1);

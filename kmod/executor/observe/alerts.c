@@ -189,11 +189,22 @@ static s64 percent(s64 part, s64 whole)
 	return part ? div64_s64(100 * part, whole) : 0;
 }
 
+static bool has_waiting(struct executor *ex)
+{
+	return nr_queued(ex) || ex->strands.nr_held;
+}
+
 s64 oldest_wait(struct executor *ex, s64 now)
 {
-	if (!ex->observer || !nr_queued(ex))
+	s64 since = now;
+
+	if (!ex->observer)
 		return 0;
-	return max_t(s64, now - queue_oldest(ex)->priv.queued_at, 0);
+	if (nr_queued(ex))
+		since = min(since, queue_oldest(ex)->priv.queued_at);
+	if (ex->strands.nr_held)
+		since = min(since, strand_first_held(ex)->priv.queued_at);
+	return now - since;
 }
 
 static void watch_age(struct executor *ex, s64 now)
@@ -205,7 +216,7 @@ static void watch_age(struct executor *ex, s64 now)
 	watch_gauge(ex, KPOOL_EVENT_AGE, age, threshold, now);
 	if (observer->age_at <= now || observer->age_at > time_limit(now, threshold))
 		observer->age_at = KPOOL_FOREVER;
-	if (nr_queued(ex) && age < threshold)
+	if (has_waiting(ex) && age < threshold)
 		observer->age_at = min(observer->age_at, time_add(now, threshold - age));
 }
 

@@ -160,6 +160,7 @@ static void pass_turn(struct executor *ex, struct strand *strand)
 	strand->running = NULL;
 	strand->queued = next;
 	if (next) {
+		list_move_tail(&strand->node, &ex->strands.holding);
 		unlink_held(ex, strand, next);
 		task_queue(ex, next);
 	} else if (!list_empty(&strand->submitters)) {
@@ -223,7 +224,7 @@ struct kpool_task *strand_first(struct executor *ex, const struct kpool_task *ta
 	return strand_of(ex, task)->queued;
 }
 
-/* Of any strand, or NULL. */
+/* Of the strand that has stood still for longest, or NULL. */
 struct kpool_task *strand_first_held(struct executor *ex)
 {
 	if (list_empty(&ex->strands.holding))

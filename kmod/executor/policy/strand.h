@@ -8,7 +8,7 @@
 /* Protected by both of the executor's locks. */
 struct strands {
 	struct index by_key;
-	struct list_head holding; /* those with tasks held back */
+	struct list_head holding; /* those with tasks held back, the last to advance last */
 	struct list_head spare;
 	unsigned int nr_spare;
 	u64 nr_held; /* tasks */
