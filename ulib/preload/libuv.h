@@ -26,7 +26,6 @@ struct job {
 	struct kpool_task task;
 	struct uv__work ending; /* on the loop's list of finished work */
 	const struct job_ops *ops;
-	struct kpool *pool;
 	void *req;
 	int status; /* 0 or UV_ECANCELED */
 	void *extra[]; /* for the ops */
@@ -36,7 +35,10 @@ struct job {
 struct job *job_new(const struct job_ops *ops, void *req, size_t extra_size);
 void job_submit(struct job *job, uv_loop_t *loop, const char *label);
 
-/* Returns the process's pool, which the first call creates, or NULL if there can be none. */
-struct kpool *libuv_pool(void);
+/* Whether the process has a pool. The first call creates it. */
+bool libuv_has_pool(void);
+/* Returns the pool, or NULL. Another thread's exit() does not free it until libuv_pool_put(). */
+struct kpool *libuv_pool_get(void);
+void libuv_pool_put(void);
 
 #endif

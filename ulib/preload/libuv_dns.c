@@ -19,10 +19,12 @@ DECLARE_REAL(uv_getnameinfo);
 static void submit_lookup(struct job *job, uv_loop_t *loop)
 {
 	struct kpool_config config = KPOOL_CONFIG_INIT;
+	struct kpool *pool = libuv_pool_get();
 
-	if (!kpool_get_config(job->pool, &config))
-		kpool_set_tenant_share(job->pool, DNS_TENANT, 1,
+	if (pool && !kpool_get_config(pool, &config))
+		kpool_set_tenant_share(pool, DNS_TENANT, 1,
 				       config.max_size > 1 ? (config.max_size + 1) / 2 : 0);
+	libuv_pool_put();
 	kpool_task_set_tenant(&job->task, DNS_TENANT);
 	job_submit(job, loop, "dns");
 }

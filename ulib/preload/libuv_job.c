@@ -72,12 +72,11 @@ static int run(struct kpool_task *task)
 
 struct job *job_new(const struct job_ops *ops, void *req, size_t extra_size)
 {
-	struct kpool *pool = libuv_pool();
-	struct job *job = pool ? malloc(sizeof(*job) + extra_size) : NULL;
+	struct job *job = libuv_has_pool() ? malloc(sizeof(*job) + extra_size) : NULL;
 
 	real(uv_async_send);
 	if (job)
-		*job = (struct job){ .task.run = run, .ops = ops, .pool = pool, .req = req };
+		*job = (struct job){ .task.run = run, .ops = ops, .req = req };
 	return job;
 }
 
@@ -94,6 +93,16 @@ static void claim_request(struct job *job)
 	*link = (struct link){ .next = link, .prev = link };
 }
 
+/* Returns whether @call succeeded. */
+static bool ask_pool(int (*call)(struct kpool *pool, struct kpool_task *task), struct job *job)
+{
+	struct kpool *pool = libuv_pool_get();
+	bool done = pool && !call(pool, &job->task);
+
+	libuv_pool_put();
+	return done;
+}
+
 void job_submit(struct job *job, uv_loop_t *loop, const char *label)
 {
 	job->task.label = label;
@@ -102,7 +111,7 @@ void job_submit(struct job *job, uv_loop_t *loop, const char *label)
 	claim_request(job);
 	loop->active_reqs.count++;
 	/* The pool refuses work only while the process exits. */
-	if (kpool_execute(job->pool, &job->task))
+	if (!ask_pool(kpool_execute, job))
 		run(&job->task);
 }
 
@@ -117,7 +126,7 @@ int uv_cancel(uv_req_t *req)
 	job = req->reserved[0];
 	if (job->status == UV_ECANCELED)
 		return 0;
-	if (kpool_remove(job->pool, &job->task))
+	if (!ask_pool(kpool_remove, job))
 		return UV_EBUSY;
 	job->status = UV_ECANCELED;
 	return_to_loop(job);

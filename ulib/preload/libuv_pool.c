@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The pool that stands in for libuv's: its settings, and what fork and exit do to it. */
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -17,8 +18,9 @@ DECLARE_REAL(uv_library_shutdown);
 DECLARE_REAL(uv_version);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool decided; /* set under the lock, after the pool */
-static struct kpool *pool;
+static atomic_bool decided; /* set under the lock, after the pool */
+static struct kpool *_Atomic pool;
+static atomic_uint nr_users;
 
 /* Before 1.45, libuv follows the main thread's limit. */
 static size_t stack_size(unsigned int version)
@@ -62,6 +64,7 @@ static void create(unsigned int version)
 {
 	const char *size = getenv("UV_THREADPOOL_SIZE");
 	struct kpool_config config;
+	struct kpool *created;
 
 	preload_config(&config);
 	config.stack_size = stack_size(version);
@@ -70,23 +73,35 @@ static void create(unsigned int version)
 		fix_size(&config, size);
 	else
 		grow_on_block(&config);
-	preload_create(&config, NULL, &pool);
+	if (!preload_create(&config, NULL, &created))
+		pool = created;
 }
 
-struct kpool *libuv_pool(void)
+bool libuv_has_pool(void)
 {
 	unsigned int version;
 
-	if (__atomic_load_n(&decided, __ATOMIC_ACQUIRE))
+	if (decided)
 		return pool;
 
 	version = real(uv_version)();
 	pthread_mutex_lock(&lock);
 	if (!decided)
 		create(version);
-	__atomic_store_n(&decided, true, __ATOMIC_RELEASE);
+	decided = true;
 	pthread_mutex_unlock(&lock);
 	return pool;
+}
+
+struct kpool *libuv_pool_get(void)
+{
+	nr_users++;
+	return pool;
+}
+
+void libuv_pool_put(void)
+{
+	nr_users--;
 }
 
 /* As in libuv, a child forgets the work that was queued, and gets a new pool when it needs one. */
@@ -95,6 +110,7 @@ static void forget_pool(void)
 	pthread_mutex_init(&lock, NULL);
 	decided = false;
 	pool = NULL;
+	nr_users = 0;
 }
 
 static __attribute__((__constructor__)) void prepare_for_fork(void)
@@ -102,13 +118,16 @@ static __attribute__((__constructor__)) void prepare_for_fork(void)
 	pthread_atfork(NULL, NULL, forget_pool);
 }
 
-/* libuv lets the queued work run before the process exits. */
+/* libuv lets the queued work run, and its threads end, before the process exits. */
 static __attribute__((__destructor__)) void finish_work(void)
 {
-	if (!__atomic_load_n(&decided, __ATOMIC_ACQUIRE) || !pool)
+	struct kpool *last = atomic_exchange(&pool, NULL);
+
+	if (!last)
 		return;
-	kpool_shutdown(pool);
-	kpool_await_termination(pool, KPOOL_FOREVER);
+	kpool_shutdown(last);
+	if (!kpool_await_termination(last, KPOOL_FOREVER) && !nr_users)
+		kpool_destroy(last);
 }
 
 void uv_library_shutdown(void)
