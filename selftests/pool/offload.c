@@ -286,6 +286,32 @@ TEST_F(offload, a_strand_holds_an_operation_back_though_workers_are_free)
 	EXPECT_EQ(0, finish(second));
 }
 
+static struct probe *nap_of_tenant(uint64_t tenant)
+{
+	struct probe *task = nap(0);
+
+	if (kpool_task_set_tenant(&task->task, tenant))
+		die("cannot set a tenant");
+	return task;
+}
+
+TEST_F(offload, a_new_tenant_gets_room_that_another_has_filled)
+{
+	struct kpool_config config = sized(1, 1, 8);
+	struct probe *newest = NULL;
+	struct kpool *pool;
+
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	config.fair = true;
+	pool = create(&config);
+	hold_a_worker(pool);
+	for (int i = 0; i < 8; i++)
+		newest = give(pool, nap_of_tenant(1));
+	EXPECT_EQ(-EBUSY, offer(pool, nap_of_tenant(1)));
+	EXPECT_EQ(0, offer(pool, nap_of_tenant(2)));
+	EXPECT_EQ(-ECANCELED, finish(newest));
+}
+
 /* A slow machine may let the deadline pass before the submit, which is then refused. */
 static int outcome_with_deadline(struct kpool *pool, int64_t deadline)
 {
