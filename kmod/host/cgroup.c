@@ -235,10 +235,10 @@ int cgroup_join(void)
 		err = try_join(thread);
 		if (err == -EAGAIN)
 			cgroup_leave();
-		else if (err || !thread->joined_at)
-			break;
-		else
+		else if (!err && thread->joined_at)
 			delay = min(delay, throttle_delay(&thread->credit));
+		else
+			delay = 0;
 		if (!delay)
 			break;
 		err = kpool_sleep(delay);
