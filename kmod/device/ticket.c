@@ -48,12 +48,12 @@ static int read_label(struct ticket *ticket, const char __user *user)
 	struct executor *ex = client_exec(ticket->client);
 	char name[KPOOL_LABEL_SIZE] = "";
 
-	if (!user || !ex->observer)
+	if (!user || !READ_ONCE(ex->timed))
 		return 0;
 	if (strncpy_from_user(name, user, sizeof(name) - 1) < 0)
 		return -EFAULT;
 	ticket->task.priv.label = exec_label(ex, name, true);
-	return 0;
+	return kpool_task_set_tenant(&ticket->task, tenant_of_label(name));
 }
 
 /* A time namespace shifts the program's clock. */

@@ -181,6 +181,18 @@ TEST_F(policies, a_second_label_gets_a_place_in_a_full_queue_and_the_next_turn)
 		EXPECT_EQ(3 + i, flood[i]->turn);
 }
 
+TEST_F(policies, a_triggered_task_belongs_to_its_label)
+{
+	struct kpool *pool = server(1, 1, 4);
+	struct probe *quick = labelled(probe(), "quick");
+
+	occupy(pool, 1);
+	give(pool, probe());
+	ASSERT_EQ(1, kpool_trigger(pool, &quick->task));
+	drain(pool);
+	EXPECT_EQ(2, quick->turn);
+}
+
 TEST_F(policies, a_cap_holds_back_its_own_tenant_alone_also_from_running_on_the_caller)
 {
 	struct kpool *pool = make_rejecting(4, 1, KPOOL_REJECT_CALLER_RUNS);

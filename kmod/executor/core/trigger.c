@@ -110,6 +110,8 @@ static int trigger(struct executor *ex, struct kpool_task *task, const struct tr
 	}
 	if (!task_hold(task))
 		return -EALREADY;
+	if (ex->tells_tenants)
+		tenant_identify(task);
 	add_run(ex, task, label, how->when);
 	return 1;
 }

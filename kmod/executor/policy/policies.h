@@ -33,7 +33,8 @@ bool shed_one(struct executor *ex, struct kpool_task *task);
 void shed_look(struct executor *ex, s64 now);
 
 /* tenant.c */
-void tenant_identify(struct kpool_task *task); /* these four need neither lock */
+u64 tenant_of_label(const char *label); /* these five need neither lock */
+void tenant_identify(struct kpool_task *task);
 void tenants_init(struct executor *ex);
 void tenants_destroy(struct executor *ex);
 int exec_set_tenant_share(struct executor *ex, u64 key, unsigned int weight,

@@ -95,8 +95,9 @@ void search_pause(struct search *search)
 static s64 spread_in_period(const struct search *search)
 {
 	const struct runs *runs = &search->period.runs;
-	s64 age = div64_s64(search->unfinished_ns, max(search->size, search->best));
-	s64 spread = div64_s64(ONE * max(runs_weighted_mean(runs), age), runs_mean(runs)) - ONE;
+	s64 age = div64_s64(search->unfinished_ns, max(search->size, search->best) ?: 1);
+	s64 long_run = max(runs_weighted_mean(runs), age);
+	s64 spread = div64_s64(ONE * long_run, runs_mean(runs) ?: 1) - ONE;
 
 	return min(spread, search->spread + MAX_SPREAD_RISE);
 }

@@ -7,18 +7,24 @@
 
 #define MAX_IDLE 64
 
-/* FNV-1a, of as much as the statistics keep. Needs neither lock. */
-void tenant_identify(struct kpool_task *task)
+/* The tenant that a label stands in for: FNV-1a, of as much as the statistics keep. */
+u64 tenant_of_label(const char *label)
 {
-	const char *label = task->label ?: "";
-	u64 hash = label[0] ? 0xcbf29ce484222325ULL : 0;
+	u64 hash = 0xcbf29ce484222325ULL;
 	size_t i;
 
-	if (task->priv.flags & TASK_OWN_TENANT)
-		return;
+	if (!label || !label[0])
+		return 0;
 	for (i = 0; label[i] && i < KPOOL_LABEL_SIZE - 1; i++)
 		hash = (hash ^ (unsigned char)label[i]) * 0x100000001b3ULL;
-	task->priv.tenant = hash;
+	return hash;
+}
+
+/* At submit, while the label may be read. */
+void tenant_identify(struct kpool_task *task)
+{
+	if (!(task->priv.flags & TASK_OWN_TENANT))
+		task->priv.tenant = tenant_of_label(task->label);
 }
 
 /* Newcomers start a little behind, so that a stream of them moves the clocks on. */
