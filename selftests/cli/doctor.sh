@@ -57,6 +57,12 @@ a_label_that_is_crowded_out_is_offered_fairness() {
 	has_line "$pool: 'job' crowds out 'ping'.*"
 }
 
+a_strand_gets_no_more_workers() {
+	incident t-log strand 20 20 core_size=4 max_size=8
+	wait_until finds 'for their strand'
+	has_line '  No setting can cure this.*'
+}
+
 offers_fairness() {
 	kpoolctl doctor --for 500ms t-web >out && grep -qx "    kpoolctl set $pool fair=1" out
 }
@@ -100,4 +106,4 @@ a_cure_stays_within_bounds_and_locks() {
 tap_run long_tasks_with_nothing_behind_them_get_silence tasks_that_never_end_get_no_more_workers \
 	a_harmful_change_by_hand_is_found_and_undone a_label_that_is_crowded_out_is_offered_fairness \
 	the_maximum_behind_a_long_queue bursts_get_a_longer_queue a_long_task_is_named_and_interrupted \
-	a_cure_stays_within_bounds_and_locks
+	a_cure_stays_within_bounds_and_locks a_strand_gets_no_more_workers

@@ -13,6 +13,7 @@
  *	compute		for 20 ms
  *	deadlock	the first two take two mutexes in opposite order; the rest sleep
  *	hang		until it is interrupted, which operators are allowed to do
+ *	strand		sleep, all in one strand
  *	mixed		sleep, but each fifth task has another label and ends at once
  */
 #include <err.h>
@@ -123,6 +124,8 @@ static void choose_work(struct kpool_task *task, const char *work, long serial)
 			task->run = works[i].run;
 	if (!strcmp(work, "deadlock") && serial < 2)
 		task->run = serial ? write_journal : debit_account;
+	if (!strcmp(work, "strand"))
+		kpool_task_set_strand(task, 1);
 	if (!strcmp(work, "mixed") && serial % 5 == 0) {
 		task->run = end_at_once;
 		task->label = "ping";

@@ -37,7 +37,7 @@ static void weigh(struct evidence *evidence, const struct view *view, const stru
 				(stats->queued ||
 				 stats->active >= (stats->limit ?: stats->max_size));
 	evidence->looks_held_back += stats->queued && !stats->starting &&
-				     stats->active < MIN(stats->pool_size, stats->core_size);
+				     stats->active < stats->core_size;
 	evidence->shrinking |= stats->active > stats->max_size;
 	evidence->peak_active = MAX(evidence->peak_active, stats->active);
 	for (size_t i = 0; i < view->nr_workers; i++) {

@@ -17,7 +17,7 @@ struct evidence {
 	/* At how many looks: */
 	unsigned int looks_queued; /* tasks waited */
 	unsigned int looks_full; /* the pool had no room */
-	unsigned int looks_held_back; /* tasks waited beside idle workers */
+	unsigned int looks_held_back; /* tasks waited, though fewer than core_size were running */
 	bool shrinking; /* more workers were active than max_size now allows */
 	unsigned int peak_active;
 	uint64_t busy, blocked; /* workers, summed over the looks */

@@ -7,8 +7,8 @@
 json_t *add_finding(json_t *findings, const char *pool, const char *cause)
 {
 	static const char *const unset[] = { "cure", "undo", "advice", "look" };
-	json_t *finding = must(json_pack("{ss ss sb sb s[] s[]}", "pool", pool, "cause", cause,
-					 "problem", true, "incurable", false, "text", "options"));
+	json_t *finding = must(json_pack("{ss ss sb s[] sb s[]}", "pool", pool, "cause", cause,
+					 "problem", true, "text", "incurable", false, "options"));
 
 	for (size_t i = 0; i < ARRAY_SIZE(unset); i++)
 		json_put(finding, unset[i], json_null());

@@ -99,6 +99,11 @@ static bool is_cpu_bound(const struct patient *p)
 	return useful_workers(p) < HEADROOM * workers_now(p);
 }
 
+static bool is_held_back(const struct patient *p)
+{
+	return 2 * p->evidence->looks_held_back > p->evidence->looks;
+}
+
 bool check_unreachable(const struct patient *p, unsigned int symptoms)
 {
 	const struct kpool_stats *stats = p->stats;
@@ -109,7 +114,7 @@ bool check_unreachable(const struct patient *p, unsigned int symptoms)
 	    (symptoms & DRAINS && time_to_drain_ns(p) < SOON_NS) ||
 	    p->view->config.growth != KPOOL_GROW_QUEUE_FULL || symptoms & (REJECTS | BLOCKS) ||
 	    stats->pool_size >= stats->max_size || stats->queued >= stats->queue_capacity ||
-	    is_cpu_bound(p) || near_ceiling(p))
+	    is_held_back(p) || is_cpu_bound(p) || near_ceiling(p))
 		return false;
 
 	finding = add_finding(p->findings, p->view->name, "unreachable");
@@ -211,10 +216,10 @@ static json_t *diagnose(const struct patient *p, unsigned int symptoms)
 	if (RISE(p->evidence, threads_failed))
 		return say_incurable(p, symptoms, "no_threads", "It cannot start more workers.",
 				     "check the program's limits on processes and memory");
-	if (2 * p->evidence->looks_held_back > p->evidence->looks)
+	if (is_held_back(p))
 		return say_incurable(
 			p, symptoms, "held_back",
-			"Tasks wait beside idle workers, for their strand or their tenant's cap.",
+			"Workers are free, but tasks wait for their strand or their tenant's cap.",
 			NEEDS_LESS_WORK);
 	if (p->evidence->peak_active < p->stats->core_size)
 		return say_incurable(

@@ -26,10 +26,14 @@ int64_t time_to_drain_ns(const struct patient *p)
 static bool has_backlog(const struct patient *p)
 {
 	const struct evidence *evidence = p->evidence;
+	double span = (double)observed_ns(evidence), wait = (double)p->stats->oldest_wait_ns;
 
+	/* What a task that arrives now can expect. The oldest leaves out those in a strand. */
+	if (RISE(evidence, completed))
+		wait = MAX(wait,
+			   span * (double)p->stats->queued / (double)RISE(evidence, completed));
 	return evidence->looks_queued >= evidence->looks - 1 && p->stats->queued &&
-	       p->stats->oldest_wait_ns >=
-		       MAX(NOTABLE_WAIT_NS, MIN(mean_run_ns(evidence), observed_ns(evidence)));
+	       wait >= MAX(NOTABLE_WAIT_NS, MIN(mean_run_ns(evidence), span));
 }
 
 /* By more than the tasks that workers happen to be in the middle of, or with workers to spare. */
