@@ -107,7 +107,7 @@ struct ticket *first_tagged(struct client *client, u64 tag);
 struct ticket *next_tagged(struct ticket *ticket);
 
 #define for_each_ticket_tagged(ticket, client, tag) \
-	for (ticket = first_tagged(client, tag); ticket; ticket = next_tagged(ticket))
+	for ((ticket) = first_tagged(client, tag); ticket; (ticket) = next_tagged(ticket))
 
 /* submit.c */
 int ticket_submit(struct ticket *ticket, struct submission *sub, struct kpool_duty *reply);

@@ -145,6 +145,7 @@ TEST(an_outsiders_policy_drops_no_operation_that_has_nobody_to_tell)
 	struct kpool_task running = {}, silent = {};
 	struct kpool *pool;
 
+	config.locked = 0;
 	config.engine = KPOOL_ENGINE_KERNEL;
 	config.workers = KPOOL_WORKERS_KTHREAD;
 	ASSERT_EQ(0, kpool_create(&config, &pool));
