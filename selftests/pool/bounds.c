@@ -102,7 +102,7 @@ static int chain(void *arg)
 {
 	intptr_t left = (intptr_t)arg;
 	struct kpool_future next;
-	int how, result;
+	int how, result = 0;
 
 	if (!left)
 		return 0;
@@ -249,7 +249,7 @@ TEST_F(bounds, room_goes_to_the_submitter_that_has_waited_longest)
 static void add_sleeps(pid_t tid, void *total)
 {
 	if (strstr(thread_status(tid, "Name"), "kpool/"))
-		*(long *)total += atol(thread_status(tid, "voluntary_ctxt_switches"));
+		*(long *)total += strtol(thread_status(tid, "voluntary_ctxt_switches"), NULL, 10);
 }
 
 static void count_awake(pid_t tid, void *awake)

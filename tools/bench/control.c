@@ -27,7 +27,7 @@ static void note_end(struct kpool_task *task, int result)
 	sem_post(&ended);
 }
 
-static struct kpool_task *submit_one_for_each_worker(void)
+static struct kpool_task *submit_one_per_worker(void)
 {
 	struct kpool_task *tasks = touched_memory(options.workers, sizeof(*tasks));
 
@@ -83,11 +83,11 @@ static void measure(const struct workload *workload)
 	must(kpool_create(&config, &pool), "kpool_create");
 	must(kpool_prestart(pool), "kpool_prestart");
 	if (workload->busy)
-		running = submit_one_for_each_worker();
+		running = submit_one_per_worker();
 	for (unsigned int i = 0; running && i < options.workers; i++)
 		sem_wait(&begun);
 	if (workload->backlog)
-		queued = submit_one_for_each_worker();
+		queued = submit_one_per_worker();
 
 	span_begin();
 	for (unsigned int i = 0; i < options.workers; i++)

@@ -5,7 +5,7 @@
  * that calls a task's or a hook's code. Two rules hold for all of it.
  *
  * A callback, or another thread, may destroy the pool at any moment. So every call
- * keeps the pool's memory with KEEP_POOL(), unless it only queues a task.
+ * keeps the pool's memory with DEFINE_POOL_REF(), unless it only queues a task.
  *
  * A program's thread may be unwound inside any callback: by pthread_exit(), a
  * cancellation or a C++ exception. So what has to follow a callback is a cleanup,
@@ -219,7 +219,8 @@ static inline void pool_put_kept(struct kpool **pool)
 }
 
 /* Declares a reference that lasts to the end of the block. */
-#define KEEP_POOL(pool) struct kpool *kept __maybe_unused __cleanup(pool_put_kept) = pool_get(pool)
+#define DEFINE_POOL_REF(pool) \
+	struct kpool *kept __maybe_unused __cleanup(pool_put_kept) = pool_get(pool)
 
 /* The key by which a race detector learns that what a pool has run is over. */
 #define pool_ended(pool) (&(pool)->hooks)

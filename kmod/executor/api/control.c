@@ -5,7 +5,7 @@
 /* Returns the kind of duty, which it has carried out. *@reruns: a trigger's run has yet to end. */
 static int cancel(struct kpool *pool, struct kpool_task *task, unsigned int flags, bool *reruns)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	struct duty duty;
 	int kind;
 
@@ -47,7 +47,7 @@ static int cancel_and_wait(struct kpool *pool, struct kpool_task *task, unsigned
 	struct frame *own = frame_of_pool(pool);
 	unsigned long id = task_id(task);
 	bool reruns = true;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	int ret = 0;
 
 	if (frame_has_task(task))
@@ -92,7 +92,7 @@ static int check_wait(struct kpool *pool, s64 timeout)
 static int wait_for(struct kpool *pool, enum kpool_wait what, s64 timeout)
 {
 	int err = check_wait(pool, timeout);
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (!err)
 		err = pool->engine->wait(pool, what, 0, deadline_after(timeout));
@@ -115,7 +115,7 @@ PORT_EXPORT(kpool_await_termination);
 
 static int begin_shutdown(struct kpool *pool, unsigned int flags)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (pool_is_orphaned(pool))
 		return -ECHILD;
@@ -130,7 +130,7 @@ PORT_EXPORT(kpool_shutdown);
 
 int kpool_drain(struct kpool *pool, int64_t timeout_ns)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	return check_wait(pool, timeout_ns)						     ?:
 		       begin_shutdown(pool, pool_is_handle(pool) ? 0 : KPOOL_SHUTDOWN_DRAIN) ?:
@@ -206,7 +206,7 @@ int kpool_shutdown_now(struct kpool *pool, struct kpool_task **unrun)
 {
 	/* Only the owner can take tasks back; for anyone else the owner cancels them. */
 	unsigned int flags = pool_is_handle(pool) ? 0 : KPOOL_SHUTDOWN_RECLAIM;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	int ret = begin_shutdown(pool, KPOOL_SHUTDOWN_NOW | flags);
 
 	if (unrun)
@@ -218,7 +218,7 @@ PORT_EXPORT(kpool_shutdown_now);
 int kpool_close(struct kpool *pool, int64_t drain_ns, int64_t stop_ns)
 {
 	int ret = check_wait(pool, min(drain_ns, stop_ns));
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (!ret)
 		ret = kpool_shutdown(pool);
@@ -236,7 +236,7 @@ PORT_EXPORT(kpool_close);
 static void destroy(struct kpool *pool)
 {
 	bool waits = !frame_of_pool(pool);
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	host_release(pool, waits);
 	if (waits)

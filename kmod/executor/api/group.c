@@ -53,7 +53,7 @@ int group_add(const struct member *member, bool runs_it)
 	struct kpool *pool = member->group->pool;
 	struct group_caller caller;
 	struct duty duty;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	int kind;
 
 	if (!pool_takes_functions(pool))
@@ -104,7 +104,7 @@ PORT_EXPORT(kpool_group_post);
 
 void kpool_group_cancel(struct kpool_group *group)
 {
-	KEEP_POOL(group->pool);
+	DEFINE_POOL_REF(group->pool);
 
 	if (pool_takes_functions(group->pool))
 		exec_group_fail(pool_exec(group->pool), group, -ECANCELED);
@@ -150,7 +150,7 @@ static noinline int wait_shared(struct kpool_group *group, s64 deadline, struct 
 				int failure)
 {
 	struct kpool *pool = group->pool;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	struct shared_wait wait __cleanup(finish_shared) = { .group = group, .result = -ECHILD };
 
 	if (!pool_takes_functions(pool)) {

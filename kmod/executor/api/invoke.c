@@ -145,7 +145,7 @@ static int invoke_all(struct kpool *pool, struct kpool_future *futures, unsigned
 int kpool_invoke_all(struct kpool *pool, struct kpool_future *futures, unsigned int count,
 		     int64_t timeout_ns)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	return check_invoke(pool, count, timeout_ns) ?:
 		       invoke_all(pool, futures, count, deadline_after(timeout_ns));
@@ -198,7 +198,7 @@ int kpool_invoke_any(struct kpool *pool, struct kpool_future *futures, unsigned 
 {
 	int err = count ? check_invoke(pool, count, timeout_ns) : -EINVAL;
 	struct kpool_future goal;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	return err ?: invoke_any(pool, futures, count, &goal, deadline_after(timeout_ns));
 }

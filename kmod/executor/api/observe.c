@@ -86,7 +86,7 @@ static int read_records(struct kpool *pool, enum kpool_record kind, u64 index, c
 int kpool_get_records(struct kpool *pool, enum kpool_record kind, uint64_t index, void *records,
 		      size_t size, unsigned int count)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (pool_is_orphaned(pool))
 		return -ECHILD;
@@ -115,7 +115,7 @@ PORT_EXPORT(kpool_get_record);
 
 int kpool_interrupt_run(struct kpool *pool, uint64_t run)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	return pool_is_orphaned(pool) ? -ECHILD : pool->engine->interrupt_run(pool, run);
 }

@@ -93,7 +93,7 @@ static int run_loop(struct kpool *pool, size_t count,
 int kpool_parallel_for(struct kpool *pool, size_t count,
 		       int (*fn)(size_t begin, size_t end, void *arg), void *arg)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (!fn)
 		return -EINVAL;

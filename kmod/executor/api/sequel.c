@@ -131,7 +131,7 @@ int kpool_group_then(struct kpool_group *group, void (*fn)(void *arg, int result
 {
 	struct kpool *pool = group->pool;
 	struct sequel *sequel;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	int err = sequel_new(pool, fn, dropped, arg, &sequel);
 
 	if (err)

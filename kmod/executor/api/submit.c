@@ -73,7 +73,7 @@ static unsigned int flags_of_caller(struct kpool *pool, unsigned int flags)
 static noinline int submit_and_follow_up(struct kpool *pool, struct kpool_task *task,
 					 struct submission *sub)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	struct duty duty;
 	int kind;
 
@@ -194,7 +194,7 @@ static unsigned int enqueue(struct kpool *pool, struct kpool_task *const *tasks,
 int kpool_execute_batch(struct kpool *pool, struct kpool_task *const *tasks, unsigned int count)
 {
 	unsigned int done = 0, window = count;
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (count > INT_MAX)
 		return -EINVAL;

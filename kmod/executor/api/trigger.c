@@ -66,7 +66,7 @@ PORT_EXPORT(kpool_reschedule);
 static int flush(struct kpool *pool, const struct kpool_task *task, s64 timeout)
 {
 	int err = check_local(pool, timeout);
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (err)
 		return err;

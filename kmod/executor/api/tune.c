@@ -6,7 +6,7 @@
 static int reconfigure(struct kpool *pool, const struct kpool_values *values,
 		       struct kpool_error *why)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	int err;
 
 	if (pool_is_orphaned(pool))
@@ -91,7 +91,7 @@ PORT_EXPORT(kpool_set_growth);
 int kpool_set_tenant_share(struct kpool *pool, uint64_t tenant, unsigned int weight,
 			   unsigned int max_running)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 
 	if (!tenant || !weight || weight > KPOOL_MAX_WEIGHT)
 		return -EINVAL;
@@ -105,7 +105,7 @@ PORT_EXPORT(kpool_set_tenant_share);
 
 int kpool_prestart(struct kpool *pool)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	struct kpool_stats stats;
 	unsigned int started = 0;
 	struct duty duty;
@@ -127,7 +127,7 @@ PORT_EXPORT(kpool_prestart);
 
 int kpool_get_config(struct kpool *pool, struct kpool_config *config)
 {
-	KEEP_POOL(pool);
+	DEFINE_POOL_REF(pool);
 	struct kpool_values values;
 	int err;
 

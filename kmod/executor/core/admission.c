@@ -49,7 +49,8 @@ s64 admission_credit(struct executor *ex)
 	assert_locked(ex);
 	if (exec_state(ex) != KPOOL_RUNNING || worker_count(ex) < least_workers(ex))
 		return 0;
-	if (ex->nr_sealed || !expiry_is_watched(ex) || !list_empty(&ex->blocked) || ex->fair.contested)
+	if (ex->nr_sealed || !expiry_is_watched(ex) || !list_empty(&ex->blocked) ||
+	    ex->fair.contested)
 		return 0;
 	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
 	if (grows_eagerly(ex) || policies_watch_next_task(ex) ||
@@ -119,12 +120,12 @@ static int discard(struct executor *ex, struct kpool_task *task, struct submissi
 	if (victim && task_may_drop(ex, victim, KPOOL_KEY_REJECT)) {
 		task_withdraw(ex, victim);
 		accept_queued(ex, task);
-	} else if (!task_may_drop(ex, task, KPOOL_KEY_REJECT)) {
-		return -EBUSY;
-	} else {
+	} else if (task_may_drop(ex, task, KPOOL_KEY_REJECT)) {
 		count_accepted(ex, task);
 		strand_put(ex, task);
 		victim = task;
+	} else {
+		return -EBUSY;
 	}
 	task_end_later(ex, victim, -ECANCELED, &ex->stats.discarded);
 	return sub->flags & EXEC_SUBMIT_ATOMIC ? KPOOL_DUTY_NONE : task_end_now(ex, victim, duty);

@@ -96,7 +96,7 @@ bool expiry_check_queue(struct executor *ex, s64 now)
 {
 	struct kpool_task *next;
 
-	if (next_in_queue(ex, &next) > now)
+	if (next_in_queue(ex, &next) > now || !next)
 		return false;
 	if (!task_expires(ex, next))
 		queue_spare(ex, next);

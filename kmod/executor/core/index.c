@@ -25,6 +25,22 @@ struct index_node *index_find(struct index *index, u64 key)
 	return *find_link(index, key);
 }
 
+/* In the ring, or NULL if @node is alone there. */
+static struct index_node *next_equal(struct index_node *node)
+{
+	return list_empty(&node->equals) ?
+		       NULL :
+		       list_first_entry(&node->equals, struct index_node, equals);
+}
+
+/* The next that has the same key, or NULL once all since index_find() have been seen. */
+struct index_node *index_next(struct index *index, struct index_node *node)
+{
+	struct index_node *next = next_equal(node);
+
+	return next && next != index_find(index, node->key) ? next : NULL;
+}
+
 void index_add(struct index *index, struct index_node *node, u64 key)
 {
 	struct index_node **link = find_link(index, key);
@@ -53,7 +69,7 @@ static struct index_node *take_leaf(struct index_node **link)
 void index_remove(struct index *index, struct index_node *node)
 {
 	struct index_node **link = find_link(index, node->key);
-	struct index_node *heir = index_next(node, node);
+	struct index_node *heir = next_equal(node);
 
 	list_del(&node->equals);
 	if (*link != node)

@@ -18,16 +18,9 @@ struct index {
 struct index_node *index_find(struct index *index, u64 key);
 void index_add(struct index *index, struct index_node *node, u64 key);
 void index_remove(struct index *index, struct index_node *node);
+struct index_node *index_next(struct index *index, struct index_node *node);
 
-/* The node after @node that has the same key, where @first came from index_find(); or NULL. */
-static inline struct index_node *index_next(struct index_node *node, struct index_node *first)
-{
-	node = container_of(node->equals.next, struct index_node, equals);
-	return node == first ? NULL : node;
-}
-
-#define index_for_each(node, index, key)                                             \
-	for (struct index_node *first = index_find(index, key), *node = first; node; \
-	     node = index_next(node, first))
+#define index_for_each(node, index, key) \
+	for ((node) = index_find(index, key); (node); (node) = index_next(index, node))
 
 #endif

@@ -45,9 +45,14 @@ enum route {
 	ROUTE_NONE,
 };
 
-#define for_each_duty_of(duty, ex, id)                  \
-	index_for_each(node, &(ex)->duties_by_task, id) \
-		if (((duty) = container_of(node, struct duty, by_task)))
+static inline struct duty *duty_of_node(struct index_node *node)
+{
+	return node ? container_of(node, struct duty, by_task) : NULL;
+}
+
+#define for_each_duty_of(duty, ex, id)                                             \
+	for ((duty) = duty_of_node(index_find(&(ex)->duties_by_task, id)); (duty); \
+	     (duty) = duty_of_node(index_next(&(ex)->duties_by_task, &(duty)->by_task)))
 
 static inline void assert_locked(struct executor *ex)
 {

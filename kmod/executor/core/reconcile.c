@@ -31,10 +31,10 @@ static bool has_spared_tasks(struct executor *ex)
 
 static bool needs_attention(struct executor *ex)
 {
-	return ex->nr_unplain || ex->config.run_timeout_ns || has_spared_tasks(ex) || ex->nr_busy > ex->limit ||
-	       blocking_has_stand_ins(ex) || workers_must_leave(ex) || !list_empty(&ex->blocked) ||
-	       ex->nr_group_deques || ex->flush.left || ex->task_waiters.root ||
-	       ex->fair.contested || ex->shed.overloaded;
+	return ex->nr_unplain || ex->config.run_timeout_ns || has_spared_tasks(ex) ||
+	       ex->nr_busy > ex->limit || blocking_has_stand_ins(ex) || workers_must_leave(ex) ||
+	       !list_empty(&ex->blocked) || ex->nr_group_deques || ex->flush.left ||
+	       ex->task_waiters.root || ex->fair.contested || ex->shed.overloaded;
 }
 
 /* Returns the HOST_* bits of what the host has to hear of. */

@@ -69,6 +69,8 @@ static int wait_on(struct executor *ex, struct list_head *list,
 /* A run of the task has ended, or will not happen. */
 static void note_end(struct executor *ex, unsigned long id)
 {
+	struct index_node *node;
+
 	index_for_each(node, &ex->task_waiters, id) {
 		struct task_waiter *waiter = container_of(node, struct task_waiter, by_task);
 

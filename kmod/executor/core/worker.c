@@ -229,7 +229,8 @@ static __always_inline bool next_may_have_expired(struct executor *ex, s64 now)
 	s64 timeout = ex->config.queue_timeout_ns;
 
 	return unlikely(timeout) &&
-	       (!now || now - task_of(ex->out.tasks[KPOOL_PRIORITY_NORMAL].next)->priv.queued_at >= timeout);
+	       (!now || now - task_of(ex->out.tasks[KPOOL_PRIORITY_NORMAL].next)->priv.queued_at >=
+				timeout);
 }
 
 /*

@@ -44,8 +44,12 @@ static void add_spare(struct executor *ex, struct strand *strand)
 
 void strands_destroy(struct executor *ex)
 {
-	while (ex->strands.nr_spare)
-		mem_free(take_spare(ex));
+	struct list_head *spare = &ex->strands.spare, *node, *next;
+
+	for (node = spare->next; node != spare; node = next) {
+		next = node->next;
+		mem_free(container_of(node, struct strand, node));
+	}
 }
 
 static struct strand *strand_of(struct executor *ex, const struct kpool_task *task)
