@@ -5,5 +5,5 @@ all: $(examples)
 
 $(O)/examples/compress: LIBS += -lz
 
-$(examples): $(O)/%: $(O)/obj/ulib/%.o $(O)/libkpool.a
+$(examples): $(O)/%: $(O)/obj/ulib/%.o $(KPOOL_LIBS)
 	$(link)
