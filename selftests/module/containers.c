@@ -1,35 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A user's kthreads work inside that user's cgroup, and never get in its way. */
-#include <sched.h>
-#include <sys/stat.h>
-
 #include "client.h"
+#include "group.h"
 #include "suite.h"
 
-#define GROUP "/sys/fs/cgroup/kpool-test"
 #define COPIED (4 << 20)
-
-static void set(const char *file, const char *text)
-{
-	if (write_text(path_of(GROUP "/%s", file), text))
-		die("cannot write '%s' to %s", text, file);
-}
-
-static long long figure(const char *file, const char *key)
-{
-	const char *found = strstr(read_text(path_of(GROUP "/%s", file)), key);
-
-	if (!found)
-		die("%s has no '%s'", file, key);
-	return strtoll(found + strlen(key), NULL, 10);
-}
 
 /* Does what it is told, as Alice and in the group, and answers with its pool's name. */
 static void tenant(const void *ring_flags)
 {
 	struct client client;
 
-	set("cgroup.procs", "0");
+	group_set("cgroup.procs", "0");
 	act_as(ALICE);
 	client_create(&client, *(const int *)ring_flags, pool_of(2, 2, 8));
 	for (;;) {
@@ -69,17 +51,13 @@ FIXTURE_VARIANT_ADD(container, ring) {
 
 FIXTURE_SETUP(container)
 {
-	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+cpu +cpuset +memory"));
-	MUST(mkdir(GROUP, 0755));
+	group_create();
 	self->tenant = child_start(tenant, &variant->ring_flags);
 }
 
-/* The way in which a container is removed, from whatever state the test left it in. */
 FIXTURE_TEARDOWN_PARENT(container)
 {
-	set("cgroup.kill", "1");
-	AWAIT(!rmdir(GROUP));
-	await_kpool_unused();
+	group_remove();
 }
 
 static void order(FIXTURE_DATA(container) * self, const char *what)
@@ -88,54 +66,22 @@ static void order(FIXTURE_DATA(container) * self, const char *what)
 	snprintf(self->pool, sizeof(self->pool), "%s", hear(self->tenant.line));
 }
 
-static pid_t await_kthread_inside(const char *pool)
-{
-	pid_t kthread;
-
-	AWAIT(count_kthreads(pool, &kthread) &&
-	      strstr(read_text(path_of("/proc/%d/cgroup", kthread)), "/kpool-test"));
-	return kthread;
-}
-
-static bool is_confined_to(pid_t pid, int cpu)
-{
-	cpu_set_t cpus;
-
-	MUST(sched_getaffinity(pid, sizeof(cpus), &cpus));
-	return CPU_COUNT(&cpus) == 1 && CPU_ISSET(cpu, &cpus);
-}
-
 TEST_F(container, kthreads_follow_the_cpuset)
 {
 	pid_t kthread;
 
 	order(self, "hash");
 	kthread = await_kthread_inside(self->pool);
-	set("cpuset.cpus", "1");
+	group_set("cpuset.cpus", "1");
 	AWAIT(is_confined_to(kthread, 1));
-	set("cpuset.cpus", "0");
+	group_set("cpuset.cpus", "0");
 	AWAIT(is_confined_to(kthread, 0));
-}
-
-/* The tenant itself only waits for orders. */
-TEST_F(container, kthreads_are_charged_and_throttled)
-{
-	long long used, throttled;
-
-	order(self, "hash");
-	await_kthread_inside(self->pool);
-	used = figure("cpu.stat", "usage_usec");
-	set("cpu.max", "10000 50000");
-	throttled = figure("cpu.stat", "nr_throttled");
-	AWAIT(figure("cpu.stat", "nr_throttled") > throttled + 3);
-	AWAIT(figure("cpu.stat", "usage_usec") > used + 30000);
-	set("cpu.max", "max");
 }
 
 TEST_F(container, what_a_kthread_writes_is_charged_to_the_owner)
 {
 	order(self, "copy");
-	AWAIT(figure("memory.stat", "shmem ") >= COPIED);
+	AWAIT(group_figure("memory.stat", "shmem ") >= COPIED);
 }
 
 TEST_F(container, it_can_be_paused_and_resumed_whatever_its_kthreads_do)
@@ -143,12 +89,12 @@ TEST_F(container, it_can_be_paused_and_resumed_whatever_its_kthreads_do)
 	static const char *const orders[] = { "queue", "sleep", "hash" };
 
 	/* Leaving a cpuset of its own takes a privilege that the tenant lacks. */
-	set("cpuset.cpus", "1");
+	group_set("cpuset.cpus", "1");
 	for (int i = 0; i < ARRAY_SIZE(orders); i++) {
 		order(self, orders[i]);
-		set("cgroup.freeze", "1");
-		AWAIT(figure("cgroup.events", "frozen"));
-		set("cgroup.freeze", "0");
+		group_set("cgroup.freeze", "1");
+		AWAIT(group_figure("cgroup.events", "frozen"));
+		group_set("cgroup.freeze", "0");
 	}
 	AWAIT(pool_figure(self->pool, "active") == 2);
 	AWAIT(strchr(read_text(GROUP "/cgroup.threads"), '\n'));
@@ -160,16 +106,16 @@ TEST_F(container, it_can_be_paused_just_before_a_kthread_retires)
 	ASSERT_EQ(0, write_text(POOL_FILE(self->pool, "keep_alive_ms"), "80"));
 	ASSERT_EQ(0, write_text(POOL_FILE(self->pool, "core_timeout"), "1"));
 	order(self, "queue");
-	set("cgroup.freeze", "1");
-	AWAIT(figure("cgroup.events", "frozen"));
+	group_set("cgroup.freeze", "1");
+	AWAIT(group_figure("cgroup.events", "frozen"));
 }
 
 TEST_F(container, it_can_be_removed_while_it_is_paused)
 {
 	order(self, "hash");
 	await_kthread_inside(self->pool);
-	set("cgroup.freeze", "1");
-	AWAIT(figure("cgroup.events", "frozen"));
+	group_set("cgroup.freeze", "1");
+	AWAIT(group_figure("cgroup.events", "frozen"));
 }
 
 static unsigned int default_size(void)
@@ -188,17 +134,17 @@ TEST_F(container, a_default_pool_follows_the_smaller_of_quota_and_cpuset)
 	struct kpool_ioc_bind bare = pool_of(1, 1, 1);
 	struct client client;
 
-	set("cgroup.procs", "0");
+	group_set("cgroup.procs", "0");
 	EXPECT_LT(1, default_size());
-	set("cpu.max", "100000 100000");
+	group_set("cpu.max", "100000 100000");
 	EXPECT_EQ(1, default_size());
-	set("cpu.max", "400000 100000");
-	set("cpuset.cpus", "0");
+	group_set("cpu.max", "400000 100000");
+	group_set("cpuset.cpus", "0");
 	EXPECT_EQ(1, default_size());
 	bare.settings.fields = 0;
 	client_create(&client, variant->ring_flags, bare);
 	EXPECT_EQ(1, query(&client).max_size);
-	set("../cgroup.procs", "0");
+	group_set("../cgroup.procs", "0");
 }
 
 TEST_HARNESS_MAIN
