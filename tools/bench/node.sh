@@ -65,15 +65,15 @@ compare() {
 	[[ ${#rows[@]} == 0 || " ${rows[*]} " == *" $1 "* ]] || return 0
 	for server in "${order[@]}"; do
 		throughput "$server" "$4" "$5" >/dev/null
-		: >"$server"
+		: >"$server.txt"
 	done
 	for ((i = 0; i < runs; i++)); do
 		for server in "${order[@]}"; do
-			"$3" "$server" "$4" "$5" >>"$server"
+			"$3" "$server" "$4" "$5" >>"$server.txt"
 		done
 		order=("${order[1]}" "${order[0]}")
 	done
-	echo "$(spread stock) $(spread kpool)" | awk -v row="$1" -v unit="$2" '{
+	echo "$(spread stock.txt) $(spread kpool.txt)" | awk -v row="$1" -v unit="$2" '{
 		printf "%-18s %-10s %9.5g %-20s %9.5g %-20s %6.3f\n", row, unit,
 		       $1, "(" $2 ".." $3 ")", $4, "(" $5 ".." $6 ")", $4 / $1
 	}'
