@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "group.h"
@@ -54,4 +55,14 @@ bool is_confined_to(pid_t pid, int cpu)
 
 	MUST(sched_getaffinity(pid, sizeof(cpus), &cpus));
 	return CPU_COUNT(&cpus) == 1 && CPU_ISSET(cpu, &cpus);
+}
+
+int64_t cpu_time(pid_t pid)
+{
+	struct timespec time;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+		die("cannot read the CPU time of %d", pid);
+	return time.tv_sec * SECOND + time.tv_nsec;
 }

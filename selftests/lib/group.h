@@ -18,5 +18,6 @@ long long group_figure(const char *file, const char *key);
 pid_t await_kthread_inside(const char *pool);
 
 bool is_confined_to(pid_t pid, int cpu);
+int64_t cpu_time(pid_t pid);
 
 #endif

@@ -135,16 +135,6 @@ TEST_F(limits, the_pools_below_a_quota_share_it)
 	await_a_tenth_of_a_cpu();
 }
 
-static int64_t cpu_time(pid_t pid)
-{
-	struct timespec time;
-	clockid_t clock;
-
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
-		die("cannot read the CPU time of %d", pid);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 TEST_F(limits, the_program_gets_its_part_of_the_quota_beside_its_kthreads)
 {
 	int64_t all, own;
@@ -182,21 +172,31 @@ static bool group_holds(pid_t pid)
 	return false;
 }
 
-/* Among those rivals and on that quota, a kthread waits minutes for its next moment on a CPU. */
+/* How long others wait depends on the machine. That the kthread never has the locks does not. */
+static bool has_arrived(pid_t kthread)
+{
+	bool arrived = group_holds(kthread);
+
+	if (strstr(read_text(path_of("/proc/%d/stack", kthread)), "cgroup_attach_task"))
+		die("the kthread moves itself, and can be throttled with the host's locks");
+	return arrived;
+}
+
+/* Its rivals have spent the quota, so the kthread is throttled as it arrives. */
 TEST_F(limits, a_kthread_that_moves_into_a_throttled_cgroup_holds_up_nobody)
 {
 	struct child other;
 	pid_t kthread;
 
 	group_set("cpu.max", "1000 1000000");
-	for (int i = 0; i < 32; i++)
+	for (int i = 0; i < 4; i++)
 		move_in("cgroup.procs", child_start(spin, NULL).pid);
 	self->tenant.process = child_start(tenant_main, NULL);
 	order(&self->tenant, "hash");
 	AWAIT(count_kthreads(self->tenant.pool, &kthread));
 	move_in("cgroup.procs", self->tenant.process.pid);
 
-	AWAIT(group_holds(kthread));
+	AWAIT(has_arrived(kthread));
 	other = child_start(use_cgroups_and_fork, NULL);
 	EXPECT_EQ(0, child_join(&other));
 }

@@ -176,11 +176,11 @@ FIXTURE(suspend)
 	char nothing;
 };
 
-/* A suspend then freezes all tasks, waits for a second, and thaws them. */
+/* A suspend then freezes all tasks, waits for two seconds, and thaws them. */
 FIXTURE_SETUP(suspend)
 {
 	ASSERT_EQ(0, write_text(PM_TEST, "freezer"));
-	ASSERT_EQ(0, write_text("/sys/module/suspend/parameters/pm_test_delay", "1"));
+	ASSERT_EQ(0, write_text("/sys/module/suspend/parameters/pm_test_delay", "2"));
 }
 
 FIXTURE_TEARDOWN_PARENT(suspend)
@@ -189,20 +189,48 @@ FIXTURE_TEARDOWN_PARENT(suspend)
 	unload_module("kpool_freezable");
 }
 
+/* Counts on only half of the wait, which an emulator times badly. */
+static int64_t awake_since(int64_t began)
+{
+	return now() - began - SECOND;
+}
+
+static void suspend_machine(void)
+{
+	if (write_text("/sys/power/state", "freeze"))
+		die("the machine could not be suspended");
+}
+
 /* Returns how many more tasks @pool ran than one each PERIOD while the machine was awake. */
 static long long runs_while_frozen(const char *pool)
 {
 	int64_t began = now();
 	long long runs = pool_figure(pool, "completed");
 
-	if (write_text("/sys/power/state", "freeze"))
-		die("the machine could not be suspended");
+	suspend_machine();
 	runs = pool_figure(pool, "completed") - runs;
 	/* One may be cut short at each end of the two times awake. */
-	return runs - (now() - began - SECOND) / PERIOD - 4;
+	return runs - awake_since(began) / PERIOD - 4;
 }
 
-TEST_F(suspend, no_operation_runs_on_system)
+TEST_F(suspend, a_long_operation_on_system_stands_still)
+{
+	struct client client;
+	int64_t began, used;
+	pid_t kthread;
+
+	reload_kpool("");
+	ASSERT_EQ(0, client_attach(&client, NO_RING, "system"));
+	launch(&client, digest_op(1, memory_file("", ENDLESS), NULL));
+	ASSERT_EQ(1, count_kthreads("system", &kthread));
+	began = now();
+	used = cpu_time(kthread);
+	suspend_machine();
+	used = cpu_time(kthread) - used;
+	EXPECT_GT(awake_since(began), used);
+}
+
+TEST_F(suspend, no_operation_starts_on_system)
 {
 	struct kpool_ioc_submit copy = copy_op(1, memory_file("abc", 3), memory_file("", 0), NULL);
 	struct client client;
