@@ -71,7 +71,7 @@ node_is_retuned_from_top_while_it_serves() {
 	tmux -S tmux send-keys s Enter 6 Enter
 	wait_until top_shows 'core_size 1 -> 6'
 	curl -sSf --noproxy '*' "http://127.0.0.1:$port/stat"
-	holds '.max_size == 6 and .pool_size == 6'
+	wait_until holds '.max_size == 6 and .pool_size == 6'
 }
 
 libuv_tests() {
