@@ -63,7 +63,7 @@ TEST(it_comes_close_to_the_best_fixed_size_on_every_kind_of_workload)
 	EXPECT_LE(85, (int)(100 * sum / count));
 }
 
-TEST(it_reaches_64_workers_in_20_run_times_and_stops_at_the_maximum)
+TEST(it_reaches_64_workers_in_25_run_times_and_stops_at_the_maximum)
 {
 	begin(2, 64, 10 * MS, CONSTANT, 1);
 	sim_run(250 * MS);

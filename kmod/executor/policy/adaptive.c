@@ -169,7 +169,7 @@ static void steer(struct executor *ex, s64 now)
 
 	if (search->size > search->most)
 		search_move(search, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
-	else if (search->most == search->least && latest.runs.count)
+	else if (search->most == search->least && adaptive->blocked < ONE / 8 && latest.runs.count)
 		search_move(search, search->least, KPOOL_LIMIT_COMPUTING);
 	else
 		search_advance(search, &latest);
