@@ -105,20 +105,24 @@ int kpool_get_records(struct kpool *pool, enum kpool_record kind, uint64_t index
 int kpool_get_record(struct kpool *pool, enum kpool_record kind, uint64_t index, void *record,
 		     size_t size);
 
-/* Two arguments: the pointer, whose type the compiler still checks, and the size. */
-#define KPOOL_SIZED(type, pointer) (1 ? (pointer) : (struct type *)NULL), sizeof(struct type)
+/* Has the compiler check the type of a pointer that is passed as a void pointer. */
+#define KPOOL_AS(type, pointer) (1 ? (pointer) : (struct type *)NULL)
 
-#define kpool_get_stats(pool, stats) \
-	kpool_get_record(pool, KPOOL_RECORD_STATS, 0, KPOOL_SIZED(kpool_stats, stats))
-#define kpool_get_info(pool, info) \
-	kpool_get_record(pool, KPOOL_RECORD_INFO, 0, KPOOL_SIZED(kpool_info, info))
-#define kpool_get_label(pool, index, label) \
-	kpool_get_record(pool, KPOOL_RECORD_LABEL, index, KPOOL_SIZED(kpool_label, label))
-#define kpool_get_event(pool, after, event) \
-	kpool_get_record(pool, KPOOL_RECORD_EVENT, after, KPOOL_SIZED(kpool_event, event))
-#define kpool_get_workers(pool, first, workers, count)                                          \
-	kpool_get_records(pool, KPOOL_RECORD_WORKER, first, KPOOL_SIZED(kpool_worker, workers), \
-			  count)
+#define kpool_get_stats(pool, stats)                                                \
+	kpool_get_record(pool, KPOOL_RECORD_STATS, 0, KPOOL_AS(kpool_stats, stats), \
+			 sizeof(struct kpool_stats))
+#define kpool_get_info(pool, info)                                               \
+	kpool_get_record(pool, KPOOL_RECORD_INFO, 0, KPOOL_AS(kpool_info, info), \
+			 sizeof(struct kpool_info))
+#define kpool_get_label(pool, index, label)                                             \
+	kpool_get_record(pool, KPOOL_RECORD_LABEL, index, KPOOL_AS(kpool_label, label), \
+			 sizeof(struct kpool_label))
+#define kpool_get_event(pool, after, event)                                             \
+	kpool_get_record(pool, KPOOL_RECORD_EVENT, after, KPOOL_AS(kpool_event, event), \
+			 sizeof(struct kpool_event))
+#define kpool_get_workers(pool, first, workers, count)                                       \
+	kpool_get_records(pool, KPOOL_RECORD_WORKER, first, KPOOL_AS(kpool_worker, workers), \
+			  sizeof(struct kpool_worker), count)
 
 enum kpool_counter_kind {
 	KPOOL_COUNTER_GAUGE, /* rises and falls */
