@@ -52,6 +52,7 @@ libuvs_pool_grows_on_blocking_and_names_its_work() {
 	serve program kpoolctl run core_size=2 -- "$PROGRAMS/program" libuv 12
 	wait_until holds '.running == 12 and .completed == 1'
 	holds ".engine == \"$engine\""
+	[[ $engine != kernel ]] || expect_eq 12 "$(cat /sys/class/kpool/program@*/running)"
 	kpoolctl show "$pool" >out
 	has_line 'fs\.stat +1 .*'
 	wait_until all_sleep_in slow_work 12
