@@ -10,6 +10,12 @@
 /* The one that $KPOOL_ENGINE asks for. */
 enum kpool_engine engine_under_test(void);
 
+/* Of a pool of functions with no name: its service thread, and one that answers the module. */
+static inline int helper_threads(void)
+{
+	return 1 + (engine_under_test() == KPOOL_ENGINE_KERNEL);
+}
+
 struct kpool_config sized(unsigned int core, unsigned int max, unsigned int queue);
 struct kpool *create(const struct kpool_config *config);
 struct kpool *make_pool(unsigned int core, unsigned int max, unsigned int queue);

@@ -12,7 +12,7 @@ TEST_F(admission, create_starts_no_worker)
 	EXPECT_EQ(KPOOL_RUNNING, stats(pool).state);
 	EXPECT_EQ(0, stats(pool).threads_started);
 	EXPECT_EQ(0, stats(pool).pool_size);
-	AWAIT(pool_threads() == 1);
+	AWAIT(pool_threads() == helper_threads());
 }
 
 TEST_F(admission, below_core_a_task_starts_a_worker_though_one_is_idle)
@@ -43,7 +43,7 @@ TEST_F(admission, core_then_queue_then_max_then_rejection)
 		ASSERT_EQ(steps[i].workers, stats(pool).active);
 		ASSERT_EQ(steps[i].queued, stats(pool).queued);
 	}
-	AWAIT(pool_threads() == 4 + 1);
+	AWAIT(pool_threads() == 4 + helper_threads());
 	drain(pool);
 	EXPECT_EQ(6, stats(pool).completed);
 	EXPECT_EQ(1, stats(pool).rejected);

@@ -53,7 +53,7 @@ TEST_F(faults, with_no_thread_tasks_queue_or_are_refused_and_run_when_the_fault_
 	EXPECT_EQ(0, stats(pool).pool_size);
 	EXPECT_EQ(0, stats(pool).largest_pool_size);
 	EXPECT_LT(0, stats(pool).threads_failed);
-	AWAIT(pool_threads() == 1);
+	AWAIT(pool_threads() == helper_threads());
 
 	threads_allowed = INT_MAX;
 	drain(pool);
@@ -72,11 +72,11 @@ TEST_F(faults, one_thread_does_the_work_until_the_others_can_start)
 		give(pool, gate());
 	AWAIT_STAT(pool, running, 1);
 	EXPECT_EQ(1, stats(pool).pool_size);
-	EXPECT_EQ(1 + 1, pool_threads());
+	EXPECT_EQ(1 + helper_threads(), pool_threads());
 
 	threads_allowed = INT_MAX;
 	AWAIT_STAT(pool, running, 4);
-	EXPECT_EQ(4 + 1, pool_threads());
+	EXPECT_EQ(4 + helper_threads(), pool_threads());
 }
 
 TEST_F(faults, with_hand_off_a_failed_start_falls_to_the_rejection_policy)

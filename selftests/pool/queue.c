@@ -137,8 +137,7 @@ static long resident_kib(void)
 
 TEST_F(queue, a_large_capacity_costs_no_memory)
 {
-	/* The kernel's executor has a quota of 2^20 tasks a user. */
-	unsigned int capacity = engine_under_test() == KPOOL_ENGINE_KERNEL ? 1 << 20 : 1 << 24;
+	unsigned int capacity = 1 << 24;
 	struct kpool *pool;
 	long before;
 

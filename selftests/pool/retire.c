@@ -30,7 +30,7 @@ TEST_F(retire, surplus_workers_leave_after_keep_alive_and_core_ones_stay)
 	AWAIT(stats(pool).pool_size < 5);
 	EXPECT_GE(now() - released, BRIEF);
 	AWAIT_STAT(pool, pool_size, 2);
-	AWAIT(pool_threads() == 2 + 1);
+	AWAIT(pool_threads() == 2 + helper_threads());
 	linger();
 	EXPECT_EQ(2, stats(pool).pool_size);
 	EXPECT_EQ(5, stats(pool).largest_pool_size);
@@ -74,7 +74,7 @@ TEST_F(retire, core_timeout_reaches_idle_core_workers)
 	ASSERT_EQ(2, stats(pool).pool_size);
 	ASSERT_EQ(0, kpool_set_core_timeout(pool, true));
 	AWAIT_STAT(pool, pool_size, 0);
-	AWAIT(pool_threads() == 1);
+	AWAIT(pool_threads() == helper_threads());
 	EXPECT_EQ(0, finish(give(pool, probe())));
 }
 

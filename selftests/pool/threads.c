@@ -112,7 +112,7 @@ TEST_F(threads, the_programs_signals_are_blocked_on_them_and_on_no_other)
 	char *before = strdupa(thread_status(gettid(), "SigBlk"));
 
 	occupy(make_pool(2, 2, 8), 2);
-	AWAIT(for_pool_threads(require_blocked_signals, NULL) == 2 + 1);
+	AWAIT(for_pool_threads(require_blocked_signals, NULL) == 2 + helper_threads());
 	EXPECT_STREQ(before, thread_status(gettid(), "SigBlk"));
 }
 

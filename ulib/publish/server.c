@@ -28,6 +28,7 @@ enum {
 
 struct server {
 	struct publisher publisher;
+	const struct kpool *pool;
 	struct sockaddr_un address;
 	pid_t pid;
 	int epoll;
@@ -206,12 +207,18 @@ static void wake(struct publisher *publisher)
 	syscall(SYS_write, server_of(publisher)->wakeup, &one, sizeof(one));
 }
 
+/* A child in a new pid namespace can have its parent's number, and a raw clone() is no orphan. */
+static bool is_inherited(const struct server *server)
+{
+	return pool_is_orphaned(server->pool) || server->pid != getpid();
+}
+
 static void withdraw(struct publisher *publisher)
 {
 	struct server *server = server_of(publisher);
 	unsigned int which;
 
-	if (server->pid != getpid())
+	if (is_inherited(server))
 		return;
 
 	mutex_lock(&server->lock);
@@ -228,7 +235,7 @@ static void server_free(struct publisher *publisher)
 			    server->wakeup, server->epoll };
 	size_t i;
 
-	if (server->pid == getpid())
+	if (!is_inherited(server))
 		lookout_stop(&server->lookout);
 	for (i = 0; i < ARRAY_SIZE(fds); i++) {
 		if (fds[i] >= 0)
@@ -245,13 +252,14 @@ static const struct publisher_ops server_ops = {
 	.free = server_free,
 };
 
-static int server_init(struct server *server, struct executor *ex)
+static int server_init(struct server *server, struct local_pool *local)
 {
 	int err = 0;
 
 	server->publisher.ops = &server_ops;
 	server->publisher.module_fd = -1;
-	target_init(&server->publisher.target, ex);
+	target_init(&server->publisher.target, &local->exec);
+	server->pool = &local->pool;
 	server->pid = getpid();
 	server->user = geteuid();
 	server->upkeep_at = deadline_after(FIRST_UPKEEP_NS);
@@ -296,7 +304,7 @@ int server_open(struct local_pool *local, struct publisher **result, struct kpoo
 
 	socket_directory(&chosen);
 	choose_name(name, local->pool.name);
-	err = server_init(server, &local->exec) ?: socket_address(&server->address, name);
+	err = server_init(server, local) ?: socket_address(&server->address, name);
 	has_server = !err;
 	if (has_server)
 		err = open_socket(server, MAIN_SOCKET);
