@@ -152,9 +152,13 @@ static ssize_t write_pages(struct file *file, loff_t pos, struct bounce *bounce,
 
 static ssize_t write_chunk(struct kpool_op_call *call, u64 done, size_t size)
 {
-	struct bounce *bounce = bounce_alloc(misalignment(call, done), size);
+	struct bounce *bounce;
 	ssize_t ret;
 
+	/* As in pwrite(), this comes before a bad buffer is noticed. */
+	if (call->op.offset + done >= call->size_limit)
+		return -EFBIG;
+	bounce = bounce_alloc(misalignment(call, done), size);
 	if (!bounce)
 		return -ENOMEM;
 
