@@ -108,7 +108,8 @@ static void put_details(json_t *json, const struct view *view)
 	json_t *labels = must(json_array()), *workers = must(json_array());
 
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
-		json_put(creator, kpool_key_name(key), rule_json(&view->info, key));
+		if (has_setting(&view->info, key))
+			json_put(creator, kpool_key_name(key), rule_json(&view->info, key));
 	for (size_t i = 0; i < view->nr_labels; i++)
 		if (view->labels[i].count)
 			json_append(labels, label_json(&view->labels[i]));
@@ -155,8 +156,9 @@ static json_t *pool_json(const struct view *view, bool details)
 	json_put(json, "cgroup", text_json(view->cgroup));
 	put_health(json, &view->stats);
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
-		json_put(json, kpool_key_name(key),
-			 setting_json(setting_words(&view->config, key)));
+		if (has_setting(&view->info, key))
+			json_put(json, kpool_key_name(key),
+				 setting_json(setting_words(&view->config, key)));
 	must(json_object_update_new(json, counts_json(&view->stats)) ? NULL : json);
 	if (details)
 		put_details(json, view);

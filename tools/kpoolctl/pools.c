@@ -168,6 +168,23 @@ bool is_forbidden(int err)
 	return err == -EPERM || err == -EACCES;
 }
 
+bool has_setting(const struct kpool_info *info, enum kpool_key key)
+{
+	return info->intended.fields & 1ULL << key;
+}
+
+int check_fields(const struct kpool_info *info, uint64_t fields, struct kpool_error *why)
+{
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++) {
+		if (fields & 1ULL << key && !has_setting(info, key)) {
+			snprintf(why->text, sizeof(why->text),
+				 "its version of kpool is too old to have %s", kpool_key_name(key));
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
 const char *explain_error(const char *name, int err)
 {
 	if (is_gone(name, err))

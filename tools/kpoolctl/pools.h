@@ -28,6 +28,10 @@ void free_pool_names(struct pool_names *names);
 /* Whether @err, from kpool_open() or a call on its handle, means that the pool has ended. */
 bool is_gone(const char *name, int err);
 bool is_forbidden(int err);
+/* A pool of an older library or module lacks the newer settings. */
+bool has_setting(const struct kpool_info *info, enum kpool_key key);
+/* Returns 0, or -EINVAL with @why if the pool lacks one of these KPOOL_FIELD()s. It says nothing. */
+int check_fields(const struct kpool_info *info, uint64_t fields, struct kpool_error *why);
 const char *explain_error(const char *name, int err);
 /* Says why kpool_open() gave @err. */
 void say_cannot_open(const char *name, int err);

@@ -65,19 +65,16 @@ struct retuning {
 	struct outcome *outcomes;
 };
 
-static int recall_intended(struct kpool *pool, struct outcome *outcome)
+static struct change intended_change(const struct kpool_info *info, const struct kpool_config *old)
 {
-	struct change *change = &outcome->change;
-	struct kpool_info info;
-	int err = kpool_get_info(pool, &info);
+	struct change change = { .values = *old };
 
-	change->values = outcome->old;
-	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS && !err; key++) {
-		err = kpool_config_set(&change->values, key, info.intended.value[key]);
-		if (info.intended.value[key] != kpool_config_get(&outcome->old, key))
-			change->fields |= 1ULL << key;
-	}
-	return err;
+	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
+		if (has_setting(info, key) &&
+		    info->intended.value[key] != kpool_config_get(old, key) &&
+		    !kpool_config_set(&change.values, key, info->intended.value[key]))
+			change.fields |= 1ULL << key;
+	return change;
 }
 
 static int retune_one(const char *name, size_t i, void *data)
@@ -85,17 +82,19 @@ static int retune_one(const char *name, size_t i, void *data)
 	const struct retuning *retuning = data;
 	struct outcome *outcome = &retuning->outcomes[i];
 	struct change *change = &outcome->change;
+	struct kpool_info info;
 	struct kpool *pool;
 	int err = kpool_open(name, &pool);
 
 	if (err)
 		return err;
 	outcome->old = (struct kpool_config)KPOOL_CONFIG_INIT;
-	err = kpool_get_config(pool, &outcome->old);
-	if (retuning->change)
-		*change = *retuning->change;
-	else if (!err)
-		err = recall_intended(pool, outcome);
+	err = kpool_get_config(pool, &outcome->old) ?: kpool_get_info(pool, &info);
+	if (!err) {
+		*change = retuning->change ? *retuning->change :
+					     intended_change(&info, &outcome->old);
+		err = check_fields(&info, change->fields, &outcome->why);
+	}
 	if (!err && change->fields)
 		err = kpool_reconfigure(pool, &change->values, change->fields, &outcome->why);
 	kpool_destroy(pool);

@@ -64,9 +64,10 @@ static struct libscols_table *settings_table(const struct view *view)
 	struct libscols_table *table = new_table("SETTING,>VALUE,>CREATOR'S,ALLOWED");
 
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
-		add_row(table, kpool_key_name(key), setting_words(&view->config, key).text,
-			value_words(key, view->info.intended.value[key]).text,
-			rule_words(&view->info.rules, key).text);
+		if (has_setting(&view->info, key))
+			add_row(table, kpool_key_name(key), setting_words(&view->config, key).text,
+				value_words(key, view->info.intended.value[key]).text,
+				rule_words(&view->info.rules, key).text);
 	return table;
 }
 

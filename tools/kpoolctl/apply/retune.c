@@ -24,7 +24,7 @@ static uint64_t work_out(struct plan *plan, const struct kpool_info *info)
 
 	plan->new = plan->old;
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
-		if (plan->held & 1ULL << key)
+		if (plan->held & 1ULL << key && has_setting(info, key))
 			kpool_config_set(&plan->new, key, info->intended.value[key]);
 	grant_wishes(&plan->wishes, &plan->new);
 	for (enum kpool_key key = 0; key < KPOOL_NR_KEYS; key++)
@@ -45,8 +45,9 @@ static int retune(struct kpool *pool, struct plan *plan)
 		return err;
 
 	fields = work_out(plan, &info);
-	if (!fields)
-		return 0;
+	err = check_fields(&info, fields, &plan->why);
+	if (err || !fields)
+		return err;
 	if (!plan->dry_run)
 		return kpool_reconfigure(pool, &plan->new, fields, &plan->why);
 	return kpool_config_check(&plan->new, &plan->why) ?:

@@ -13,6 +13,8 @@ bool propose_exactly(struct cure *cure, enum kpool_key key, int64_t value)
 {
 	struct kpool_config config = cure->config;
 
+	if (!has_setting(&cure->view->info, key))
+		return false;
 	if (kpool_config_set(&config, key, value) ||
 	    kpool_check_rules(&cure->view->info, &cure->view->config, &config, NULL)) {
 		cure->hindered |= 1ULL << key;

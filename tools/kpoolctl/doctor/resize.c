@@ -74,7 +74,8 @@ void offer_adaptive(const struct patient *p, unsigned int most, json_t *finding)
 	const struct kpool_config *now = &p->view->config;
 	struct cure cure = new_cure(p->view);
 
-	if (now->growth == KPOOL_GROW_ADAPTIVE ||
+	/* It came in the same version as shed. */
+	if (now->growth == KPOOL_GROW_ADAPTIVE || !has_setting(&p->view->info, KPOOL_KEY_SHED) ||
 	    !propose_exactly(&cure, KPOOL_KEY_GROWTH, KPOOL_GROW_ADAPTIVE))
 		return;
 	propose(&cure, KPOOL_KEY_MAX_SIZE, MAX(most, now->max_size));

@@ -137,11 +137,13 @@ static void put_setting_cells(const char *key, const char *value, const char *in
 
 void draw_settings(struct top *top, const struct view *view)
 {
-	struct window window = scroll_window(top, SUMMARY_LINES + 1, KPOOL_NR_KEYS);
+	/* New settings go last, so an older pool has the first ones. */
+	int count = __builtin_popcountll(view->info.intended.fields & KPOOL_ALL_FIELDS);
+	struct window window = scroll_window(top, SUMMARY_LINES + 1, count);
 
 	begin_line(SUMMARY_LINES, A_UNDERLINE);
 	put_setting_cells("SETTING", "VALUE", "CREATOR'S", "ALLOWED");
-	for (int key = 0; key < KPOOL_NR_KEYS; key++) {
+	for (int key = 0; key < count; key++) {
 		bool current = key == top->cursor[PAGE_SETTINGS];
 
 		if (begin_row(&window, key, current ? A_REVERSE : 0))
