@@ -22,9 +22,11 @@
 #define THREADS 4
 #define WORDS 32 /* few, so that the structs overlap */
 
-static struct {
+struct tally {
 	atomic_long joins, alarms;
-} * tally;
+};
+
+static struct tally *tally;
 static uint32_t *words;
 static atomic_int pools[2];
 static _Thread_local unsigned int dice;

@@ -34,7 +34,7 @@ static bool worker_blocks(struct kpool *pool, int signal)
 	return finish(give(pool, doing(task_blocks, &signal)));
 }
 
-static _Thread_local volatile sig_atomic_t ticks;
+static _Thread_local atomic_int ticks;
 
 static void tick(int signal)
 {
