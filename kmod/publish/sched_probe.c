@@ -81,7 +81,8 @@ int probes_get(void)
 		return 0;
 
 	INIT_WORK_ONSTACK(&registration.work, register_all);
-	queue_work(kpool_wq, &registration.work);
+	/* Not on kpool_wq, which may be full of services that wait for their new kthreads. */
+	schedule_work(&registration.work);
 	flush_work(&registration.work);
 	destroy_work_on_stack(&registration.work);
 	return registration.err;

@@ -36,10 +36,15 @@ static unsigned int roll(unsigned int sides)
 	return rand_r(&dice) % sides;
 }
 
+/* The page after them is closed, so that a stray address cannot wreck the round's own memory. */
 static void map_words(void)
 {
-	words = mmap(words, 4096, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | (words ? MAP_FIXED : 0), -1, 0);
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+
+	if (!words)
+		words = mmap(NULL, 8192, PROT_NONE, flags, -1, 0);
+	if (mmap(words, 4096, PROT_READ | PROT_WRITE, flags | MAP_FIXED, -1, 0) != words)
+		die("cannot map the words: %m");
 }
 
 static void *somewhere(size_t alignment)

@@ -156,9 +156,10 @@ TEST_F(scheduler, a_sleeper_that_wakes_takes_no_task_while_its_stand_in_computes
 TEST_F(scheduler, with_hand_off_a_blocked_worker_makes_room_at_the_first_try)
 {
 	struct kpool *pool = on_block(2, 0, KPOOL_WORKERS_PROCESS);
+	pid_t sleeper = start(pool, gate())->run_tid;
 	struct kpool_worker worker;
 
-	start(pool, gate());
+	AWAIT(thread_sleeps(sleeper));
 	AWAIT(kpool_get_workers(pool, 0, &worker, 1) == 1 && worker.blocked);
 	EXPECT_EQ(0, offer(pool, gate()));
 }
