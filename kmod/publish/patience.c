@@ -7,6 +7,7 @@
  * Counting slices rather than time leaves out any pause of the reader's own, or of
  * the whole machine, which is not the program's fault.
  */
+#include <linux/cred.h>
 #include <linux/sched/jobctl.h>
 #include <linux/sched/signal.h>
 
@@ -17,16 +18,28 @@
 #define FULL_ALLOWANCE 120
 #define REGAIN_NS (10 * SLICE_NS) /* for each slice */
 
+/* Each has its own allowance, or a program could earn one back by reading its own files. */
+enum readers {
+	READERS_ROOT,
+	READERS_SAME_USER,
+	READERS_OTHER,
+	NR_READERS,
+};
+
+struct allowance {
+	spinlock_t lock;
+	unsigned int slices;
+	s64 charged_at;
+	s64 regained_at;
+	bool used_up; /* and the program has said nothing since; no lock */
+};
+
 struct patience {
 	struct list_head node; /* on programs */
 	unsigned int nr_pools; /* protected by programs_lock */
 	struct pid *process;
-
-	spinlock_t lock; /* protects the rest */
-	unsigned int allowance; /* in slices */
-	s64 charged_at;
-	s64 regained_at;
-	bool silent; /* it has used up its allowance, and said nothing since */
+	kuid_t uid;
+	struct allowance allowances[NR_READERS];
 };
 
 static DEFINE_MUTEX(programs_lock);
@@ -35,6 +48,7 @@ static LIST_HEAD(programs);
 static struct patience *find_or_add(struct pid *process)
 {
 	struct patience *patience;
+	unsigned int i;
 
 	lockdep_assert_held(&programs_lock);
 	list_for_each_entry(patience, &programs, node) {
@@ -46,13 +60,16 @@ static struct patience *find_or_add(struct pid *process)
 	if (!patience)
 		return NULL;
 	patience->process = process;
-	patience->allowance = FULL_ALLOWANCE;
-	spin_lock_init(&patience->lock);
+	patience->uid = current_euid();
+	for (i = 0; i < NR_READERS; i++) {
+		spin_lock_init(&patience->allowances[i].lock);
+		patience->allowances[i].slices = FULL_ALLOWANCE;
+	}
 	list_add(&patience->node, &programs);
 	return patience;
 }
 
-/* Returns NULL for want of memory. The caller keeps @process until patience_put(). */
+/* Returns NULL for want of memory. The caller is @process, and keeps it until patience_put(). */
 struct patience *patience_get(struct pid *process)
 {
 	struct patience *patience;
@@ -92,53 +109,71 @@ static bool is_stopped(struct pid *process)
 	return stopped;
 }
 
+static struct allowance *allowance_of_current(struct patience *patience)
+{
+	if (uid_eq(current_euid(), GLOBAL_ROOT_UID))
+		return &patience->allowances[READERS_ROOT];
+	if (uid_eq(current_euid(), patience->uid))
+		return &patience->allowances[READERS_SAME_USER];
+	return &patience->allowances[READERS_OTHER];
+}
+
 /* Adds @slices to what time has given back. */
-static void regain(struct patience *patience, s64 slices)
+static void regain(struct allowance *allowance, s64 slices)
 {
 	s64 due;
 
-	spin_lock(&patience->lock);
-	due = div64_s64(clock_now() - patience->regained_at, REGAIN_NS);
-	patience->regained_at += due * REGAIN_NS;
-	patience->allowance = min_t(s64, patience->allowance + due + slices, FULL_ALLOWANCE);
-	spin_unlock(&patience->lock);
+	spin_lock(&allowance->lock);
+	due = div64_s64(clock_now() - allowance->regained_at, REGAIN_NS);
+	allowance->regained_at += due * REGAIN_NS;
+	allowance->slices = min_t(s64, allowance->slices + due + slices, FULL_ALLOWANCE);
+	spin_unlock(&allowance->lock);
 }
 
-/* Readers that wait side by side spend one slice between them. */
-static void charge(struct patience *patience, s64 slice_began)
+/* Returns false if nothing was left. Readers that wait side by side share one slice. */
+static bool charge(struct allowance *allowance, s64 slice_began)
 {
-	spin_lock(&patience->lock);
-	if (patience->charged_at <= slice_began) {
-		patience->charged_at = clock_now();
-		if (patience->allowance)
-			patience->allowance--;
-		else
-			WRITE_ONCE(patience->silent, true);
+	bool paid;
+
+	spin_lock(&allowance->lock);
+	paid = allowance->slices;
+	if (!paid) {
+		WRITE_ONCE(allowance->used_up, true);
+	} else if (allowance->charged_at <= slice_began) {
+		allowance->charged_at = clock_now();
+		allowance->slices--;
 	}
-	spin_unlock(&patience->lock);
+	spin_unlock(&allowance->lock);
+	return paid;
 }
 
 /* Returns when @answered is set, or when the program has been waited for enough. */
 void patience_wait(struct patience *patience, wait_queue_head_t *queue, const bool *answered)
 {
-	bool prompt = true;
+	struct allowance *allowance = allowance_of_current(patience);
+	unsigned int waited;
 
-	regain(patience, 0);
-	while (!READ_ONCE(patience->silent) && !is_stopped(patience->process)) {
+	if (READ_ONCE(allowance->used_up))
+		return;
+
+	regain(allowance, 0);
+	/* Other readers can add to the allowance meanwhile, so the loop has a bound of its own. */
+	for (waited = 0; waited <= FULL_ALLOWANCE && !is_stopped(patience->process); waited++) {
 		s64 began = clock_now();
 
 		if (!wait_event_hrtimeout(*queue, READ_ONCE(*answered), SLICE_NS)) {
-			regain(patience, prompt);
+			regain(allowance, !waited);
 			return;
 		}
-		charge(patience, began);
-		prompt = false;
+		if (!charge(allowance, began))
+			return;
 	}
 }
 
 void patience_heard(struct patience *patience)
 {
-	spin_lock(&patience->lock);
-	WRITE_ONCE(patience->silent, false);
-	spin_unlock(&patience->lock);
+	unsigned int i;
+
+	for (i = 0; i < NR_READERS; i++)
+		WRITE_ONCE(patience->allowances[i].used_up, false);
 }

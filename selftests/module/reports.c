@@ -70,6 +70,31 @@ TEST_F(reports, a_silent_program_gets_under_a_second_for_all_the_files_of_all_it
 	AWAIT(!pool_figure(told.pool, "stale_ns"));
 }
 
+static void read_for_ever(const void *pool)
+{
+	act_as(ALICE);
+	say(STDOUT_FILENO, "reading");
+	for (;;)
+		pool_figure(pool, "accepted");
+}
+
+TEST_F(reports, prompt_answers_to_an_accomplice_earn_no_more_of_roots_time)
+{
+	static struct reporter silent;
+	struct child accomplice;
+	long long before;
+
+	reporter_start(&silent);
+	accomplice = child_start(read_for_ever, told.pool);
+	actor_start(answer_orders, NULL);
+	hear(accomplice.line);
+	before = sleeps();
+	for (int i = 0; i < 4; i++)
+		EXPECT_LT(0, pool_figure(silent.pool, "stale_ns"));
+	EXPECT_LT(sleeps() - before, SECOND / (5 * MS));
+	child_kill(&accomplice);
+}
+
 TEST_F(reports, a_program_that_answers_just_in_time_is_soon_not_waited_for)
 {
 	int fresh = 0;
