@@ -49,7 +49,7 @@ test-all:
 uninstall:
 	@rm -rf $(O)/staged && $(MAKE) -s install DESTDIR=$(O)/staged
 	find $(O)/staged ! -type d -printf '/%P\0' | xargs -0 -I {} rm -f "$(DESTDIR){}"
-	rm -df "$(DESTDIR)$(LIBDIR)/cmake/kpool" "$(DESTDIR)$(PREFIX)/include/kpool" "$(DESTDIR)$(PREFIX)/share/kpool"
+	rm -df "$(DESTDIR)$(LIBDIR)/cmake/kpool" $(foreach dir,include lib share,"$(DESTDIR)$(PREFIX)/$(dir)/kpool")
 	@rm -rf $(O)/staged
 	$(refresh-loader)
 

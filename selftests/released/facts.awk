@@ -45,7 +45,14 @@ BEGIN {
 /<data-member / { offset = value("layout-offset-in-bits") }
 /<var-decl / && struct != "" && struct "." value("name") !~ private {
 	fact("member " struct "." value("name") " " offset type())
+	if (value("name") == "")
+		unions[struct, offset] = value("type-id")
 }
+
+# The members of a union without a name count as those of the struct around it.
+/<union-decl / { union = value("id") }
+/<\/union-decl>/ { union = "" }
+/<var-decl / && union != "" { members[union, value("name")] = type() }
 
 /<function-(decl|type) / { call = value("name"); id = value("id"); signature = "" }
 /<(parameter|return) / { signature = signature type() }
@@ -53,6 +60,14 @@ BEGIN {
 /<\/function-decl>/ && call ~ /^kpool_/ { fact("call " call signature) }
 
 END {
+	for (key in unions) {
+		split(key, place, SUBSEP)
+		for (other in members) {
+			split(other, member, SUBSEP)
+			if (member[1] == unions[key] && place[1] "." member[2] !~ private)
+				fact("member " place[1] "." member[2] " " place[2] members[other])
+		}
+	}
 	for (text in facts)
 		print spelled(text)
 }

@@ -44,11 +44,13 @@ static void add_spare(struct executor *ex, struct strand *strand)
 
 void strands_destroy(struct executor *ex)
 {
-	struct list_head *spare = &ex->strands.spare, *node, *next;
+	struct list_head *node = ex->strands.spare.next;
 
-	for (node = spare->next; node != spare; node = next) {
-		next = node->next;
-		mem_free(container_of(node, struct strand, node));
+	for (; ex->strands.nr_spare; ex->strands.nr_spare--) {
+		struct strand *strand = container_of(node, struct strand, node);
+
+		node = node->next;
+		mem_free(strand);
 	}
 }
 
