@@ -137,7 +137,8 @@ static inline double speed(unsigned int calls)
 
 static inline void sim_begin(struct kpool_config config, u64 seed)
 {
-	exec_destroy(&stage.ex);
+	if (stage.ex.ops)
+		exec_destroy(&stage.ex);
 	memset(&stage.ex, 0, sizeof(stage.ex));
 	memset(&sim, 0, sizeof(sim));
 	set_stage(config);
@@ -188,8 +189,11 @@ static inline void begin_job(struct sim_worker *worker)
 
 static inline void next_job(struct sim_worker *worker)
 {
-	int kind = exec_worker_next(&stage.ex, &worker->worker, false);
+	int kind;
 
+	/* An idle worker then returns at once, without polling a clock that stands still. */
+	port_self.interrupted = true;
+	kind = exec_worker_next(&stage.ex, &worker->worker, false);
 	port_self.interrupted = false;
 	if (kind == KPOOL_DUTY_RUN) {
 		begin_job(worker);
