@@ -63,7 +63,8 @@ one_task_is_interrupted_and_the_other_goes_on() {
 	has_line ".* thread 1 .*: it is not one of the pool's workers.*" err
 	holds '.completed == 1'
 
-	wait_until doctor_says '^  cure: kpoolctl interrupt'
+	expect_status 1 kpoolctl doctor --for 200ms --long 100ms t-hung
+	has_line '  cure: kpoolctl interrupt t-hung@[^ ]+( [0-9]+:[0-9]+){2}'
 	sed -n 's/^  cure: //p' out | bash -e
 	wait_until holds '.completed == 3'
 }

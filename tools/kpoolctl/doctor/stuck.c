@@ -102,12 +102,14 @@ static void tell_suspects(json_t *finding, const struct suspect *suspects, size_
 static bool was_interrupted(const struct patient *p, const struct kpool_worker *worker)
 {
 	int64_t timeout = p->view->config.run_timeout_ns;
+	int64_t began = p->evidence->last.time_ns - worker->busy_ns;
 
 	for (size_t i = 0; i < p->view->nr_events; i++) {
 		const struct kpool_event *event = &p->view->events[i];
 
+		/* By the middle of the run that it struck: its end is close to the next. */
 		if (event->kind == KPOOL_EVENT_INTERRUPT && event->value == worker->tid &&
-		    p->evidence->last.time_ns - event->time_ns < worker->busy_ns)
+		    event->time_ns - event->old_value / 2 > began)
 			return true;
 	}
 	return timeout && worker->busy_ns > timeout;
