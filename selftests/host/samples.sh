@@ -4,15 +4,8 @@
 # shellcheck disable=SC2317 # the cases are called by name
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
-
-# extract LANGUAGE: writes each sample to PAGE-LINE.LANGUAGE.
-extract() {
-	awk -v language="$1" '
-		/^```$/ { file = "" }
-		file { print >file }
-		$0 == "```" language { file = FILENAME "-" FNR "." language; sub(/.*\//, "", file) }
-	' "$KPOOL_TOP"/README.md "$KPOOL_TOP"/docs/*.md
-}
+# shellcheck source=selftests/lib/samples.sh
+. "$KPOOL_TOP/selftests/lib/samples.sh"
 
 every_c_sample_compiles() {
 	local sample
@@ -35,6 +28,17 @@ the_readmes_sample_is_the_example_that_the_tests_run() {
 	diff <(grep . README.md-*.c) <(sed 1d "$KPOOL_TOP/ulib/examples/hello.c" | grep .)
 }
 
+the_tutorials_programs_count_lines() {
+	local sample
+
+	extract c
+	seq 7 >seven
+	for sample in $(grep -l '^int main' tutorial.md-*.c || echo none); do
+		cc -I"$KPOOL_TOP/ulib/include" -o count "$sample" -L"$KPOOL_BUILD" -lkpool
+		expect_eq 'seven: 7' "$(LD_LIBRARY_PATH=$KPOOL_BUILD ./count <<<seven)"
+	done
+}
+
 every_configuration_file_is_accepted() {
 	local sample
 
@@ -50,10 +54,10 @@ every_link_leads_to_a_file() {
 	for page in "$KPOOL_TOP"/README.md "$KPOOL_TOP"/docs/*.md; do
 		while read -r link; do
 			[[ -f ${page%/*}/$link ]] || fail "$page links to $link"
-		done < <(sed '/^```/,/^```$/d' "$page" | grep -oP '\]\(\K[^)#]+' || true)
+		done < <(sed -E '/^`{3}/,/^`{3}$/d' "$page" | grep -oP '\]\(\K[^)#]+' || true)
 	done
 }
 
 tap_run every_c_sample_compiles every_cxx_sample_compiles \
-	the_readmes_sample_is_the_example_that_the_tests_run \
+	the_readmes_sample_is_the_example_that_the_tests_run the_tutorials_programs_count_lines \
 	every_configuration_file_is_accepted every_link_leads_to_a_file
