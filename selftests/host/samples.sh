@@ -54,7 +54,7 @@ every_link_leads_to_a_file() {
 	for page in "$KPOOL_TOP"/README.md "$KPOOL_TOP"/docs/*.md; do
 		while read -r link; do
 			[[ -f ${page%/*}/$link ]] || fail "$page links to $link"
-		done < <(sed -E '/^`{3}/,/^`{3}$/d' "$page" | grep -oP '\]\(\K[^)#]+' || true)
+		done < <(sed -E '/^`{3}/,//d' "$page" | grep -oP '\]\(\K[^)#]+' || true)
 	done
 }
 
