@@ -60,6 +60,7 @@ TEST_F(descriptors, a_daemon_may_redirect_the_standard_streams_afterwards)
 	int saved[3], watch, err;
 	struct kpool *pools[2], *handle;
 	struct kpool_loop *loop;
+	struct kpool_stats seen;
 	uint64_t taken;
 
 	for (int fd = 0; fd < 3; fd++)
@@ -71,9 +72,9 @@ TEST_F(descriptors, a_daemon_may_redirect_the_standard_streams_afterwards)
 	err = kpool_loop_create(&loop);
 	watch = kpool_watch(kpool_name(pools[0]));
 	err = err ?: kpool_open(kpool_name(pools[0]), &handle);
-	/* The pool's own thread may be opening one, and about to move it. */
-	for (int64_t since = now(); (taken = open_descriptors() & 7) && poll_again(since);)
-		continue;
+	/* Once it has answered, the control thread opens no more. The pool's lock tells TSan so. */
+	err = err ?: kpool_get_stats(handle, &seen) ?: kpool_get_stats(pools[0], &seen);
+	taken = open_descriptors() & 7;
 	for (int fd = 0; fd < 3; fd++) {
 		dup2(saved[fd], fd);
 		close(saved[fd]);
