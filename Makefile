@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 #
 #   make              the libraries, kpoolctl and the examples, in build/
+#   make libkpool     that library alone, which make install-libkpool installs
 #   make kmod         the module, for the running kernel or for KDIR
 #   make run          hashes DIR on a pool
 #   make test         the host's tests, and the module's on two kernels
@@ -24,8 +25,8 @@ include build.mk
 .DEFAULT_GOAL := all
 .PHONY: all kmod run test test-all install uninstall clean print-cflags
 
-# Only root can, and a staged installation is not this machine's.
-refresh-loader = $(if $(DESTDIR),,[ $$(id -u) != 0 ] || /sbin/ldconfig)
+# A staged installation is not this machine's.
+refresh-loader = $(if $(DESTDIR),,tools/packaging/refresh-loader "$(LIBDIR)")
 
 include ulib/build.mk
 include $(wildcard ulib/*/build.mk tools/*/build.mk selftests/build.mk)

@@ -17,9 +17,16 @@ ifeq ($(SANITIZE),gcov)
 $(kpool-objs) $(kpool-ops-objs): override CFLAGS += --coverage -fprofile-update=atomic -O0
 endif
 
-libs := $(foreach lib,libkpool libkpool-ops,$(O)/$(lib).a $(O)/$(lib).so.$(SOVERSION))
-all: $(libs)
+$(kpool-objs): | $(O)/obj/ulib/requirements.met
+$(O)/obj/ulib/requirements.met: ulib/requirements.h
+	$(call say,CHECK)
+	@$(CC) $(KPOOL_CPPFLAGS) $(CPPFLAGS) -fsyntax-only -x c $< && touch $@
 
+.PHONY: libkpool libkpool-ops
+all: libkpool libkpool-ops
+libkpool libkpool-ops: %: $(O)/%.a $(O)/%.so.$(SOVERSION)
+
+$(O)/libkpool.so.$(SOVERSION): private KPOOL_LDLIBS := -luring
 $(O)/libkpool.a $(O)/libkpool.so.$(SOVERSION): $(kpool-objs)
 $(O)/libkpool-ops.a $(O)/libkpool-ops.so.$(SOVERSION): $(kpool-ops-objs)
 $(O)/libkpool-ops.so.$(SOVERSION): $(O)/libkpool.so.$(SOVERSION)
@@ -44,30 +51,35 @@ $(O)/%.abi: $(O)/%.so.$(SOVERSION)
 		--type-id-style hash --exported-interfaces-only --drop-private-types \
 		--hd ulib/include --hd kmod/include --out-file $@ $<
 
-.PHONY: abi install-libs
+.PHONY: abi install-libkpool install-libkpool-ops
 # Records the interface, which selftests/host/install.sh then holds the libraries to.
 abi: $(O)/libkpool.abi $(O)/libkpool-ops.abi
 	cp $^ ulib/abi/
 
 fill-in = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
 
-install: install-libs
-install-libs: $(libs)
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/*.h ulib/include/*.hpp
+# $(call install-library,NAME)
+define install-library
+install -Dm644 -t "$(DESTDIR)$(LIBDIR)" $(O)/lib$(1).a
+install -m644 $(O)/lib$(1).so "$(DESTDIR)$(LIBDIR)/lib$(1).so.$(VERSION)"
+ln -sf lib$(1).so.$(VERSION) "$(DESTDIR)$(LIBDIR)/lib$(1).so.$(SOVERSION)"
+ln -sf lib$(1).so.$(SOVERSION) "$(DESTDIR)$(LIBDIR)/lib$(1).so"
+$(fill-in) ulib/$(1).pc.in | install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/$(1).pc"
+$(refresh-loader)
+endef
+
+install: install-libkpool-ops
+install-libkpool-ops: libkpool-ops install-libkpool
+	install -m644 -t "$(DESTDIR)$(PREFIX)/include" ulib/include/kpool-ops.h
+	$(call install-library,kpool-ops)
+
+install-libkpool: libkpool
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" \
+		$(filter-out %/kpool-ops.h,$(wildcard ulib/include/*.h ulib/include/*.hpp))
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/kpool" ulib/include/kpool/*.h
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include/linux" ulib/include/linux/*.h
-	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/kpool"
 	set -e; for name in kpoolConfig.cmake kpoolConfigVersion.cmake; do \
 		$(fill-in) ulib/$$name.in | \
-			install -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/cmake/kpool/$$name"; \
+			install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/cmake/kpool/$$name"; \
 	done
-	set -e; for name in kpool kpool-ops; do \
-		lib="$(DESTDIR)$(LIBDIR)/lib$$name"; \
-		install -m644 $(O)/lib$$name.a "$$lib.a"; \
-		install -m644 $(O)/lib$$name.so "$$lib.so.$(VERSION)"; \
-		ln -sf lib$$name.so.$(VERSION) "$$lib.so.$(SOVERSION)"; \
-		ln -sf lib$$name.so.$(SOVERSION) "$$lib.so"; \
-		$(fill-in) ulib/$$name.pc.in | \
-			install -m644 /dev/stdin "$${lib%/*}/pkgconfig/$$name.pc"; \
-	done
-	$(refresh-loader)
+	$(call install-library,kpool)

@@ -16,6 +16,9 @@
 
 #include "descriptor.h"
 
+/* IORING_OP_MSG_RING, which liburing 2.1 lacks. */
+#define OP_MSG_RING 40
+
 /*
  * I: constant after creation.  L: protected by lock.  A: atomic.
  *
@@ -79,7 +82,8 @@ static int send_message(struct kpool_loop *loop, uint64_t user_data, int result)
 	struct io_uring_cqe *cqe;
 	int ret;
 
-	io_uring_prep_msg_ring(io_uring_get_sqe(&loop->sender), loop->fd, result, user_data, 0);
+	io_uring_prep_rw(OP_MSG_RING, io_uring_get_sqe(&loop->sender), loop->fd, NULL, result,
+			 user_data);
 	do {
 		ret = io_uring_submit(&loop->sender);
 		if (ret >= 0)
@@ -206,7 +210,7 @@ static int loop_create(int fd, bool uring, struct kpool_loop **created)
 	if (!loop)
 		goto err_close;
 	if (uring) {
-		err = io_uring_queue_init(1, &loop->sender, 0) ?: ring_above_stdio(&loop->sender);
+		err = ring_init_above_stdio(1, &loop->sender);
 		if (err)
 			goto err_free;
 	}
@@ -231,10 +235,8 @@ int kpool_loop_create(struct kpool_loop **loop)
 int kpool_loop_create_uring(int ring_fd, struct kpool_loop **loop)
 {
 	/* Does nothing, but fails as a message would, while there is a caller to tell. */
-	int err = io_uring_enter(ring_fd, 0, 0, 0, NULL);
-
-	if (err < 0)
-		return err;
+	if (syscall(SYS_io_uring_enter, ring_fd, 0, 0, 0, NULL, 0UL) < 0)
+		return -errno;
 
 	/* With the program's own number, a result could reach whichever ring reuses it. */
 	return loop_create(fcntl(ring_fd, F_DUPFD_CLOEXEC, FIRST_OWN_FD), true, loop);

@@ -45,7 +45,7 @@ sigterm_lets_accepted_requests_finish() {
 build() {
 	local flags=(-Wall -Wextra -pedantic -Werror -pthread -I"$prefix/include")
 
-	make -s -j"$(nproc)" -C "$KPOOL_TOP" install-libs PREFIX="$prefix" refresh-loader= &&
+	make -s -j"$(nproc)" -C "$KPOOL_TOP" install-libkpool PREFIX="$prefix" &&
 		cmake -S "$KPOOL_TOP/ulib/examples/quotes" -B "$prefix/quotes" \
 			-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="${flags[*]::4}" &&
 		cmake --build "$prefix/quotes" &&

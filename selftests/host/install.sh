@@ -154,11 +154,41 @@ uninstall_removes_what_install_staged_and_nothing_else() {
 	expect_eq 'a root/usr/include/linux/other.h' "$(find 'a root' ! -type d -o -name '*kpool*')"
 }
 
+# The ldconfig here says that the loader searches ./searched/lib, and notes any other call.
+ldconfig_runs_only_for_a_directory_that_the_loader_searches() {
+	printf '#!/bin/sh\n[ $# = 0 ] && touch %s/refreshed || echo "%s/searched/lib: (from x)"\n' \
+		"$PWD" "$PWD" >ldconfig
+	chmod +x ldconfig
+	export PATH=$PWD:$PATH
+	unshare -r make -s -C "$KPOOL_TOP" install-libkpool PREFIX="$PWD/private"
+	[[ ! -e refreshed ]]
+	unshare -r make -s -C "$KPOOL_TOP" install-libkpool PREFIX="$PWD/searched"
+	[[ -e refreshed ]]
+}
+
+libkpool_needs_only_libc_and_liburing_in_their_least_versions() {
+	local needs
+
+	needs=$(objdump -p "$prefix/lib/libkpool.so")
+	expect_eq '' "$(grep NEEDED <<<"$needs" | grep -Ev ' (libc|libgcc_s|liburing|ld-linux.*)\.so')"
+	expect_eq GLIBC_2.34 "$(grep -o 'GLIBC_[0-9.]*' <<<"$needs" | sort -V | tail -n 1)"
+	expect_match '^LIBURING_2\.[01]$' "$(grep -o 'LIBURING_.*' <<<"$needs" | sort -V | tail -n 1)"
+	in_tree -n O="$PWD/alone" install-libkpool
+	expect_eq '' "$(grep -E 'crypto|ulib/ops/|lowdown' make.log)"
+}
+
+an_older_liburing_is_named_before_anything_is_compiled() {
+	touch liburing.h
+	expect_status 2 in_tree O="$PWD/old" CPPFLAGS="-I$PWD" libkpool
+	expect_match 'libkpool needs liburing 2\.1 or later' "$(<err)"
+	expect_eq '' "$(find old -name '*.o')"
+}
+
 unset SANITIZE O CC
 prefix=$(mktemp -d --tmpdir kpool-prefix.XXXXXX)
 trap 'rm -rf "$prefix"' EXIT
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
-(cd "$prefix" && in_tree install PREFIX="$prefix" refresh-loader=) || exit
+(cd "$prefix" && in_tree install PREFIX="$prefix") || exit
 
 tap_run a_program_builds_with_pkg_config_shared_and_static \
 	operations_link_through_their_own_package \
@@ -169,4 +199,7 @@ tap_run a_program_builds_with_pkg_config_shared_and_static \
 	a_new_call_is_not_in_a_released_version \
 	every_call_has_a_manual_page_that_formats_cleanly \
 	bash_completes_commands_options_pools_and_keys \
-	uninstall_removes_what_install_staged_and_nothing_else
+	uninstall_removes_what_install_staged_and_nothing_else \
+	ldconfig_runs_only_for_a_directory_that_the_loader_searches \
+	libkpool_needs_only_libc_and_liburing_in_their_least_versions \
+	an_older_liburing_is_named_before_anything_is_compiled

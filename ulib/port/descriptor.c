@@ -22,14 +22,17 @@ int fd_above_stdio(int fd)
 	return moved;
 }
 
-/* For a ring that has just been set up. Returns 0, or exits the ring and returns -EMFILE. */
-int ring_above_stdio(struct io_uring *ring)
+/* As io_uring_queue_init(). A ring's descriptor cannot move, so a low one only holds the place. */
+int ring_init_above_stdio(unsigned int entries, struct io_uring *ring)
 {
-	ring->ring_fd = fd_above_stdio(ring->ring_fd);
-	ring->enter_ring_fd = ring->ring_fd;
-	if (ring->ring_fd >= 0)
-		return 0;
+	int err = io_uring_queue_init(entries, ring, 0);
+	struct io_uring low;
 
-	io_uring_queue_exit(ring);
-	return -EMFILE;
+	if (err || ring->ring_fd >= FIRST_OWN_FD)
+		return err;
+
+	low = *ring;
+	err = ring_init_above_stdio(entries, ring);
+	io_uring_queue_exit(&low);
+	return err;
 }

@@ -20,6 +20,6 @@ static inline void close_quietly(int fd)
 }
 
 int fd_above_stdio(int fd);
-int ring_above_stdio(struct io_uring *ring);
+int ring_init_above_stdio(unsigned int entries, struct io_uring *ring);
 
 #endif

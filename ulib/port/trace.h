@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The module's tracepoints as USDT probes of the provider "kpool", with the same arguments.
- * Each is one no-op instruction until a tracer attaches.
+ * Each is one no-op instruction until a tracer attaches. A build without
+ * SystemTap's header, which needs only libc and liburing, has none.
  */
 #ifndef KPOOL_PORT_TRACE_H
 #define KPOOL_PORT_TRACE_H
 
+#if __has_include(<sys/sdt.h>)
 #include <sys/sdt.h>
+#else
+#define STAP_PROBE2(provider, probe, a, b) ((void)(a), (void)(b))
+#define STAP_PROBE3(provider, probe, a, b, c) ((void)(a), (void)(b), (void)(c))
+#endif
 
 #define trace_task(probe, pool, task, value) STAP_PROBE3(kpool, probe, pool, task, (int)(value))
 
