@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-subdir-ccflags-y := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-sign-compare \
+KPOOL_WERROR ?= -Werror
+subdir-ccflags-y := -Wall -Wextra $(KPOOL_WERROR) -Wno-unused-parameter -Wno-sign-compare \
 	-Wno-missing-field-initializers -Wno-type-limits -I$(src)/kmod/include
 
 # Stable and distribution kernels backport interfaces, so ask the headers, not the version.

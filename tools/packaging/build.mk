@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 #
 #   make deb             Debian packages, in $(O)/deb/
-#   make install-dkms    the module's source, where DKMS looks for it
+#   make install-dkms    the module's source, where DKMS looks for it, and its loading at boot
 
 dkms-dir = $(DESTDIR)/usr/src/kpool-$(VERSION)
 
@@ -17,3 +17,5 @@ install-dkms:
 		! -name '*.mod.c' -exec install -Dm644 {} "$(dkms-dir)/{}" \;
 	install -m755 tools/packaging/keep-interface "$(dkms-dir)"
 	sed 's/@VERSION@/$(VERSION)/g' tools/packaging/dkms.conf >"$(dkms-dir)/dkms.conf"
+	install -Dm644 tools/packaging/modules-load.conf \
+		"$(DESTDIR)/usr/lib/modules-load.d/kpool.conf"
