@@ -3,8 +3,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <liburing.h>
+#include <pthread.h>
 
 #include "descriptor.h"
+#include "sanitizer.h"
+
+/*
+ * Not a cancellation point. It goes through close(), or ThreadSanitizer would take the next
+ * descriptor with this number for the same one, and report a race in the program.
+ */
+void close_quietly(int fd)
+{
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	unobserved(close(fd));
+	pthread_setcancelstate(cancel_state, NULL);
+}
 
 /* Wraps a call that opens a descriptor, and like it returns one, or -1 with errno set. */
 int fd_above_stdio(int fd)

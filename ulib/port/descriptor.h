@@ -13,12 +13,7 @@
 
 struct io_uring;
 
-/* Unlike close(), not a cancellation point. */
-static inline void close_quietly(int fd)
-{
-	syscall(SYS_close, fd);
-}
-
+void close_quietly(int fd);
 int fd_above_stdio(int fd);
 int ring_init_above_stdio(unsigned int entries, struct io_uring *ring);
 

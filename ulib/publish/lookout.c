@@ -81,7 +81,7 @@ static bool join(struct lookout *lookout)
 
 	if (inotify < 0)
 		inotify = fd_above_stdio(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-	lookout->joined = !epoll_ctl(lookout->epoll, EPOLL_CTL_ADD, inotify, &event);
+	lookout->joined = !unobserved(epoll_ctl(lookout->epoll, EPOLL_CTL_ADD, inotify, &event));
 	if (lookout->joined)
 		list_add(&lookout->node, &lookouts);
 	close_if_unused();
