@@ -409,4 +409,33 @@ PLAY(another_thread_may_wait_for_the_group, 20)
 	return actor_join(actor_start(wait_for_the_group, NULL)) ?: calls;
 }
 
+static struct actor *second_waiter;
+
+static int fail_once_awaited(void *by_cancel)
+{
+	second_waiter = actor_block(wait_for_the_group, NULL);
+	if (by_cancel)
+		kpool_group_cancel(&group);
+	return by_cancel ? 0 : -ECANCELED;
+}
+
+static int run_a_failing_member(struct probe *task)
+{
+	kpool_group_init(&group, task->pool);
+	kpool_group_call(&group, fail_once_awaited, task->data);
+	return wait_for_the_group(NULL);
+}
+
+TEST_F(group, a_failure_reaches_its_owner_and_a_second_waiter)
+{
+	struct kpool *lone = make_pool(1, 1, 1);
+
+	for (intptr_t round = 0; round < 10; round++) {
+		struct probe *owner = doing(run_a_failing_member, (void *)(round % 2));
+
+		ASSERT_EQ(-ECANCELED, finish(give(lone, owner)));
+		ASSERT_EQ(-ECANCELED, actor_join(second_waiter));
+	}
+}
+
 TEST_HARNESS_MAIN

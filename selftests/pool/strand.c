@@ -55,6 +55,21 @@ TEST_F(strand, waiting_tasks_take_room_even_while_workers_idle)
 	EXPECT_EQ(0, finish(give(pool, on(2, probe()))));
 }
 
+TEST_F(strand, a_submitter_that_waits_for_its_strand_keeps_no_other_from_an_idle_worker)
+{
+	struct kpool *pool = make_rejecting(2, 0, KPOOL_REJECT_BLOCK);
+	struct probe *stuck = start(pool, on(1, gate())), *busy = start(pool, gate());
+	struct probe *plain = probe();
+	struct actor *first = offer_blocking(pool, on(1, probe()));
+	struct actor *second = offer_blocking(pool, plain);
+
+	finish(busy);
+	EXPECT_EQ(0, finish(plain));
+	EXPECT_EQ(0, actor_join(second));
+	finish(stuck);
+	EXPECT_EQ(0, actor_join(first));
+}
+
 TEST_F(strand, no_priority_passes_within_a_strand)
 {
 	struct kpool *pool = make_pool(1, 1, 8);

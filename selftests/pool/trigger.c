@@ -35,6 +35,39 @@ TEST_F(trigger, a_running_task_runs_once_more_and_not_beside_itself)
 	}
 }
 
+static atomic_int second_run_may_end, first_done_may_return;
+
+static int hold_the_second_run(struct probe *task)
+{
+	if (task->runs == 2)
+		AWAIT_COUNT(&second_run_may_end, 1);
+	return 0;
+}
+
+static void submit_again_and_linger(struct probe *task)
+{
+	if (task->runs > 1)
+		return;
+	kpool_execute(task->pool, &task->task);
+	AWAIT_COUNT(&first_done_may_return, 1);
+}
+
+TEST_F(trigger, a_run_that_began_before_it_does_not_count_while_an_older_done_lingers)
+{
+	struct kpool *pool = make_pool(2, 2, 8);
+	struct probe *task = doing(hold_the_second_run, NULL);
+
+	task->in_done = submit_again_and_linger;
+	give(pool, task);
+	AWAIT_COUNT(&task->runs, 2);
+	EXPECT_EQ(1, kpool_trigger(pool, &task->task));
+	bump(&first_done_may_return);
+	AWAIT(stats(pool).completed == 1);
+	bump(&second_run_may_end);
+	drain(pool);
+	EXPECT_EQ(3, task->runs);
+}
+
 TEST_F(trigger, no_policy_or_timeout_of_the_pool_drops_a_triggered_run)
 {
 	struct kpool_config config = sized(1, 1, 1);

@@ -51,8 +51,8 @@ typedef __u64 u64;
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-/* Each use of this barrier names the release that it pairs with. */
-#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* Each use names the release that it pairs with. As in the kernel, it cannot pass an xchg(). */
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_SEQ_CST)
 /* And the other way round. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 #define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)

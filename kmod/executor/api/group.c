@@ -175,14 +175,16 @@ struct inline_run {
 	bool in_member;
 };
 
-static __always_inline void member_ended(struct inline_run *run)
+/* One that has failed ends in exec_group_wait_begin(), or the group could pass for a success. */
+static __always_inline void member_ended(struct inline_run *run, int result)
 {
 	struct kpool_group *group = run->frame.group;
 
 	run->in_member = false;
 	happens_before(&group->result);
 	/* Pairs with group_has_private_members(). */
-	smp_store_release(&group->added, group->added - 1);
+	if (likely(result >= 0))
+		smp_store_release(&group->added, group->added - 1);
 }
 
 static __always_inline int leave_inline(struct inline_run *run, int failure)
@@ -202,7 +204,7 @@ static __always_inline void unwind_inline(struct inline_run *run)
 {
 	if (likely(!run->in_member))
 		return;
-	member_ended(run);
+	member_ended(run, -ECANCELED);
 	leave_inline(run, -ECANCELED);
 }
 
@@ -232,7 +234,7 @@ static __always_inline int wait_inline(struct kpool_group *group, struct frame *
 		run.frame.context = group->context;
 		result = member_result(member.fn(member.arg));
 		WRITE_ONCE(outer->worker->members_run, outer->worker->members_run + 1);
-		member_ended(&run);
+		member_ended(&run, result);
 	}
 	return leave_inline(&run, min(result, 0));
 }

@@ -22,7 +22,7 @@ static bool wants_worker(struct executor *ex)
 	       (grows_eagerly(ex) && backlog(ex) >= nr_about_to_take(ex));
 }
 
-static bool must_await_turn(struct executor *ex, const struct kpool_task *task)
+bool must_await_turn(struct executor *ex, const struct kpool_task *task)
 {
 	return strand_is_busy(ex, task) || fair_is_capped(ex, task);
 }

@@ -7,18 +7,27 @@
 
 #define submitter_of(entry) container_of(entry, struct submitter, node)
 
-static struct submitter *first_submitter(struct executor *ex)
+/* The first in line, if there is room for it. One that could not use an idle worker is passed. */
+static struct submitter *next_to_serve(struct executor *ex)
 {
-	return list_empty(&ex->blocked) ? NULL : submitter_of(ex->blocked.next);
+	struct submitter *submitter;
+	unsigned int passed = 0;
+
+	list_for_each_entry(submitter, &ex->blocked, node) {
+		if (submitter->retrying || exec_state(ex) != KPOOL_RUNNING)
+			break;
+		if (choose_route(ex, submitter->task, !backing_off(ex)) != ROUTE_NONE)
+			return submitter;
+		if (!must_await_turn(ex, submitter->task) || ++passed == LOCKED_BATCH)
+			break;
+	}
+	return NULL;
 }
 
-/* Room that the first blocked submitter can use is its own. */
+/* Room that a blocked submitter can use is its own. */
 bool blocked_come_first(struct executor *ex)
 {
-	struct submitter *first = first_submitter(ex);
-
-	return first && !first->retrying && exec_state(ex) == KPOOL_RUNNING &&
-	       choose_route(ex, first->task, !backing_off(ex)) != ROUTE_NONE;
+	return next_to_serve(ex);
 }
 
 static void hold_task(struct executor *ex, struct submitter *submitter)
@@ -59,10 +68,11 @@ void blocked_tell_all(struct executor *ex)
 
 void blocked_reconcile(struct executor *ex)
 {
+	struct submitter *submitter;
 	unsigned int n;
 
-	for (n = 0; n < WAKEUP_BATCH && blocked_come_first(ex); n++)
-		blocked_accept(ex, first_submitter(ex)->task);
+	for (n = 0; n < WAKEUP_BATCH && (submitter = next_to_serve(ex)); n++)
+		blocked_accept(ex, submitter->task);
 	for (; n < WAKEUP_BATCH && ex->blocked_to_tell != &ex->blocked; n++) {
 		waiter_wake(ex, &submitter_of(ex->blocked_to_tell)->waiter);
 		ex->blocked_to_tell = ex->blocked_to_tell->next;

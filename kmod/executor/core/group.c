@@ -40,8 +40,11 @@ void group_fail(struct executor *ex, struct kpool_group *group, int result)
 	WRITE_ONCE(group->result, result);
 	/* Pairs with wait_inline(): that sees the result, or this sees the wait. */
 	wait = xchg(&group->inline_wait, NULL);
-	if (wait)
+	if (wait) {
+		/* It counts from now, so that the result is kept for it. */
+		group->nr_waiters++;
 		interrupt_raise(ex, &wait->interrupt, wait->thread);
+	}
 	list_for_each_entry(duty, &group->running, in_group)
 		duty_interrupt(ex, duty);
 	waiters_wake_all(ex, &group->waiters);
@@ -193,17 +196,23 @@ int exec_group_then(struct executor *ex, struct kpool_group *group, struct kpool
 	return err;
 }
 
-/* Starts a wait under the locks. @inline_wait is the one that came before it, if that was hit. */
+/*
+ * Starts a wait under the locks. @inline_wait is the one that came before it, if that was hit.
+ * @result is 0, or the failure of a member of the owner's, which ends here.
+ */
 void exec_group_wait_begin(struct executor *ex, struct kpool_group *group,
 			   struct inline_wait *inline_wait, int result)
 {
 	exec_lock(ex);
 	group_share(ex, group);
-	group->nr_waiters++;
 	if (inline_wait)
 		interrupt_withdraw(ex, &inline_wait->interrupt);
-	if (result)
+	else
+		group->nr_waiters++;
+	if (result) {
 		group_fail(ex, group, result);
+		WRITE_ONCE(group->added, group->added - 1);
+	}
 	/* The last member may have ended without the locks. */
 	check_end(ex, group);
 	exec_unlock(ex);

@@ -328,6 +328,7 @@ s64 expiry_of_queue(struct executor *ex);
 bool expiry_check_queue(struct executor *ex, s64 now);
 
 /* admission.c */
+bool must_await_turn(struct executor *ex, const struct kpool_task *task);
 enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn);
 s64 admission_credit(struct executor *ex);
 int admission_refusal(struct executor *ex, const struct kpool_task *task, unsigned int flags);

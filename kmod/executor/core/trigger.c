@@ -86,6 +86,18 @@ static int trigger_waiting(struct executor *ex, struct kpool_task *task, const s
 	return 0;
 }
 
+/* A callback that has submitted its task again may still be running beside the new run. */
+static struct duty *latest_duty(struct executor *ex, const struct kpool_task *task)
+{
+	struct duty *duty, *latest = NULL;
+
+	for_each_duty_of(duty, ex, task_id(task)) {
+		if (duty->task && (!latest || duty->serial > latest->serial))
+			latest = duty;
+	}
+	return latest;
+}
+
 static int trigger(struct executor *ex, struct kpool_task *task, const struct trigger *how,
 		   unsigned int label)
 {
@@ -101,13 +113,11 @@ static int trigger(struct executor *ex, struct kpool_task *task, const struct tr
 	if (task_strand(task))
 		return -EINVAL;
 
-	for_each_duty_of(duty, ex, task_id(task)) {
-		if (!duty->task)
-			break;
-		if (duty->kind == KPOOL_DUTY_SPAWN || duty->periodic)
-			return 0;
+	duty = latest_duty(ex, task);
+	if (duty && (duty->kind == KPOOL_DUTY_SPAWN || duty->periodic))
+		return 0;
+	if (duty)
 		return note_rerun(&duty->rerun, &duty->rerun_at, how);
-	}
 	if (!task_hold(task))
 		return -EALREADY;
 	if (ex->tells_tenants)
