@@ -10,6 +10,7 @@
 #include <map>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 using namespace std::chrono_literals;
@@ -106,6 +107,41 @@ CASE(a_thread_may_exit_inside_a_task)
 	kp::pool pool;
 
 	CHECK(thrown_by([&] { pool.submit([] { pthread_exit(nullptr); }).get(); }) == ECANCELED);
+}
+
+CASE(a_thread_may_exit_inside_a_function_that_it_runs_for_a_full_pool)
+{
+	kp::config config(KPOOL_PRESET_FIXED, 1);
+
+	config.queue_capacity = 0;
+	config.reject = KPOOL_REJECT_CALLER_RUNS;
+
+	kp::pool pool(config);
+	auto token = std::make_shared<int>();
+
+	pool.post(sleep_for_ever);
+	std::thread([&] { pool.post([token] { pthread_exit(nullptr); }); }).join();
+	std::thread([&] { pool.submit([token] { pthread_exit(nullptr); }); }).join();
+	CHECK(token.use_count() == 1);
+	pool.shutdown_now();
+}
+
+CASE(a_future_may_outlive_its_pool)
+{
+	kp::future<int> late = kp::pool().submit([] { return 6; });
+	int seen = 0;
+
+	late.then([&](kp::future<int> six) { seen = six.get(); });
+	CHECK(seen == 6);
+}
+
+CASE(the_earliest_time_has_passed)
+{
+	kp::pool pool;
+	kp::group group(pool);
+
+	group.run(sleep_for_ever);
+	CHECK(!group.wait_until(kp::clock::time_point::min()));
 }
 
 CASE(a_continuation_gets_the_ended_future)
@@ -220,6 +256,23 @@ static detached hop_and_await(kp::pool &pool, std::promise<int> &result)
 	} catch (const kp::error &error) {
 		result.set_value(-error.code().value());
 	}
+}
+
+static detached hop_with(kp::pool &pool, kp::clock::time_point deadline,
+			 std::promise<int64_t> &seen)
+{
+	co_await pool.schedule(kp::options().deadline(deadline));
+	seen.set_value(kpool_deadline());
+}
+
+CASE(a_coroutine_goes_on_under_its_deadline)
+{
+	auto deadline = kp::clock::now() + std::chrono::hours(1);
+	std::promise<int64_t> seen;
+	kp::pool pool;
+
+	hop_with(pool, deadline, seen);
+	CHECK(seen.get_future().get() == deadline.time_since_epoch().count());
 }
 
 CASE(a_coroutine_moves_to_the_only_worker_and_awaits_without_holding_it)

@@ -438,4 +438,82 @@ TEST_F(group, a_failure_reaches_its_owner_and_a_second_waiter)
 	}
 }
 
+static int exit_on_the_adder(void *adder)
+{
+	if (pthread_equal(*(pthread_t *)adder, pthread_self()))
+		pthread_exit(NULL);
+	return 0;
+}
+
+static void *add_until_unwound(void *full)
+{
+	static pthread_t adder;
+	struct kpool_group on_stack;
+
+	adder = pthread_self();
+	kpool_group_init(&on_stack, full);
+	while (!kpool_group_post(&on_stack, exit_on_the_adder, count_drop, &adder))
+		calls++;
+	return NULL;
+}
+
+TEST_F(group, an_adder_that_is_unwound_leaves_no_member_behind)
+{
+	struct kpool *full = make_pool(1, 1, 0);
+	pthread_t thread;
+
+	occupy(full, 1);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, add_until_unwound, full));
+	pthread_join(thread, NULL);
+	EXPECT_LT(0, calls);
+	EXPECT_EQ(calls, drops);
+}
+
+static struct kpool_group earlier;
+
+static int fill_two_groups(struct probe *task)
+{
+	kpool_group_init(&earlier, task->pool);
+	kpool_group_init(&group, task->pool);
+	return kpool_group_call(&earlier, count, NULL) ?: kpool_group_call(&group, count, NULL);
+}
+
+static int await_the_later_first(struct probe *task)
+{
+	return wait_for_the_group(NULL) ?: kpool_group_wait(&earlier, KPOOL_FOREVER);
+}
+
+TEST_F(group, members_that_a_task_left_behind_are_reached_in_any_order)
+{
+	struct kpool *lone = make_pool(1, 1, 8);
+	struct probe *filler = start(lone, gated(doing(fill_two_groups, NULL)));
+	struct probe *waiter = give(lone, doing(await_the_later_first, NULL));
+
+	EXPECT_EQ(0, finish(filler));
+	EXPECT_EQ(0, finish(waiter));
+	EXPECT_EQ(2, calls);
+}
+
+static int start_background_work(void *background)
+{
+	kpool_group_init(&earlier, ((struct probe *)background)->pool);
+	kpool_group_call(&earlier, probe_call, background);
+	kpool_group_then(&earlier, note_result, NULL, NULL);
+	bump(&calls);
+	return sleep_for_ever(NULL);
+}
+
+TEST_F(group, a_waiter_leaves_alone_a_group_that_has_a_continuation)
+{
+	struct probe *background = probe();
+
+	background->pool = make_pool(1, 1, 8);
+	kpool_group_init(&group, background->pool);
+	kpool_group_call(&group, start_background_work, background);
+	AWAIT_COUNT(&calls, 1);
+	EXPECT_EQ(-ETIMEDOUT, kpool_group_wait(&group, 20 * MS));
+	AWAIT_COUNT(&sequels, 1);
+	EXPECT_NE(gettid(), background->run_tid);
+}
+
 TEST_HARNESS_MAIN

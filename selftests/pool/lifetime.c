@@ -324,4 +324,47 @@ TEST_F(lifetime, a_future_follows_its_task_to_the_pool_that_a_hook_chose)
 	EXPECT_EQ(1, stats(other).cancelled);
 }
 
+static int exit_in_rejected(struct kpool *pool, struct kpool_task *task, void *data)
+{
+	pthread_exit(NULL);
+}
+
+static void *submit_in_thread(void *task)
+{
+	return (void *)(intptr_t)submit_future(task);
+}
+
+TEST_F(lifetime, a_future_ends_if_the_rejected_hook_exits)
+{
+	static const struct kpool_hooks hooks = { .rejected = exit_in_rejected };
+	struct kpool_config config = sized(1, 1, 0);
+	struct probe *task = probe();
+	pthread_t thread;
+
+	config.hooks = &hooks;
+	task->pool = create(&config);
+	occupy(task->pool, 1);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, submit_in_thread, task));
+	pthread_join(thread, NULL);
+	EXPECT_EQ(KPOOL_FUTURE_DROPPED, kpool_future_wait(&task->future, 0, NULL));
+}
+
+static int await_a_subtask_without_deadline(struct probe *task)
+{
+	struct probe *subtask = task->data;
+
+	kpool_task_set_deadline(&subtask->future.task, KPOOL_FOREVER);
+	give_future(task->pool, subtask);
+	return kpool_future_wait(&subtask->future, 5 * MS, NULL);
+}
+
+TEST_F(lifetime, a_subtask_that_may_outlive_a_deadline_does_not_run_under_it)
+{
+	struct kpool *pool = make_pool(1, 1, 8);
+	struct probe *task = doing(await_a_subtask_without_deadline, probe());
+
+	kpool_task_set_deadline(&task->task, kpool_now() + LONG_WAIT);
+	EXPECT_EQ(-ETIMEDOUT, finish(give(pool, task)));
+}
+
 TEST_HARNESS_MAIN

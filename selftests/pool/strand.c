@@ -219,4 +219,31 @@ TEST_F(strand, many_strands_share_four_workers)
 	free(positions);
 }
 
+TEST_F(strand, it_is_free_once_its_future_has_ended)
+{
+	struct kpool *pool = make_pool(1, 1, 0);
+	struct probe *task = on(1, probe());
+
+	for (int round = 0; round < scaled(2000); round++) {
+		ASSERT_EQ(0, kpool_submit(pool, &task->future));
+		ASSERT_EQ(KPOOL_FUTURE_RAN, kpool_future_wait(&task->future, LONG_WAIT, NULL));
+	}
+}
+
+static int invoke_briefly(struct probe *task)
+{
+	return kpool_invoke_all(task->pool, &((struct probe *)task->data)->future, 1, 5 * MS);
+}
+
+TEST_F(strand, a_wait_with_a_time_limit_does_not_run_anothers_task)
+{
+	struct kpool *pool = make_pool(1, 1, 8);
+	struct probe *waiter = start(pool, gated(doing(invoke_briefly, on(1, probe()))));
+	struct probe *ahead = give(pool, on(1, gate()));
+
+	EXPECT_EQ(-ETIMEDOUT, finish(waiter));
+	EXPECT_EQ(0, finish(ahead));
+	EXPECT_FALSE(ahead->interrupted);
+}
+
 TEST_HARNESS_MAIN

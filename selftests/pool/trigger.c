@@ -251,4 +251,45 @@ TEST_F(trigger, flushing_a_task_waits_for_its_runs_so_far_though_it_goes_on)
 	EXPECT_EQ(0, kpool_cancel_sync(pool, &task->task));
 }
 
+TEST_F(trigger, it_makes_a_queued_task_safe_from_the_policy)
+{
+	struct kpool *pool = make_rejecting(1, 1, KPOOL_REJECT_DISCARD_OLDEST);
+	struct probe *task = probe();
+
+	occupy(pool, 1);
+	give(pool, task);
+	EXPECT_EQ(0, kpool_trigger(pool, &task->task));
+	EXPECT_EQ(-ECANCELED, finish(give(pool, probe())));
+	drain(pool);
+	EXPECT_EQ(1, task->runs);
+}
+
+static int flush_for_ever(void *pool)
+{
+	return kpool_flush(pool, KPOOL_FOREVER);
+}
+
+TEST_F(trigger, flushes_that_gave_up_make_no_later_one_wait_for_more_or_less)
+{
+	/* The second is more than there are colours. */
+	static const int polls[] = { 3, 600 };
+
+	for (int i = 0; i < ARRAY_SIZE(polls); i++) {
+		struct kpool *pool = make_pool(1, 1, 8);
+		struct probe *running = start(pool, gate()), *queued = give(pool, gate());
+		struct actor *flusher;
+
+		for (int poll = 0; poll < polls[i]; poll++)
+			ASSERT_EQ(-ETIMEDOUT, kpool_flush(pool, 0));
+		flusher = actor_block(flush_for_ever, pool);
+		if (!i)
+			give(pool, gate());
+		finish(running);
+		AWAIT_COUNT(&queued->runs, 1);
+		EXPECT_EQ(-ETIMEDOUT, kpool_flush(pool, 0));
+		finish(queued);
+		EXPECT_EQ(0, actor_join(flusher));
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -8,6 +8,7 @@
 
 #include <kpool.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -49,7 +50,7 @@ public:
 	options &strand(uint64_t key) { strand_ = key; return *this; }
 	options &tenant(uint64_t key) { tenant_ = key; return *this; }
 	options &deadline(clock::time_point when) { deadline_ = when; return *this; }
-	/* Waits this long for room, whatever the pool's policy. Only for post(). */
+	/* Waits this long for room, whatever the pool's policy. Not for submit(). */
 	options &wait_for_room(clock::duration time) { room_ = time; return *this; }
 	/* clang-format on */
 
@@ -285,7 +286,8 @@ public:
 
 	/*
 	 * Uses the future up. When it has ended, a worker calls @f with it; if the pool
-	 * has been stopped, the thread that finds that out does.
+	 * has been stopped, the thread that finds that out does. If it has ended already,
+	 * the caller does.
 	 */
 	template <class F> void then(F &&f)
 	{
@@ -302,7 +304,7 @@ public:
 			detail::run_alone(call);
 		};
 		kpool_future *awaited = native();
-		kpool *pool = state_->pool;
+		kpool *pool = ready() ? nullptr : state_->pool; /* which may be gone by then */
 		std::unique_ptr<sequel> next(new sequel{ std::forward<F>(f), std::move(*this) });
 		int err = kpool_future_then(awaited, pool, resume, resume, next.get());
 
@@ -404,29 +406,27 @@ public:
 	template <class F> auto submit(F &&f, const options &how = {})
 	{
 		using result = std::invoke_result_t<std::decay_t<F>>;
+
+		detail::check(how.room_ ? -EINVAL : 0, "kp::pool::submit cannot wait for room");
+
 		auto task =
 			std::make_unique<detail::call<result, std::decay_t<F>>>(std::forward<F>(f));
 
 		how.apply(task->future.task);
 		task->pool = native();
-		detail::check(kpool_submit(native(), &task->future), "kp::pool::submit");
-		return future<result>(task.release());
+
+		future<result> made(task.release());
+
+		detail::check(kpool_submit(native(), made.native()), "kp::pool::submit");
+		return made;
 	}
 
 	/* Runs @f with nobody waiting. Returns 0, or the refusal as a negative errno. */
 	template <class F> [[nodiscard]] int try_post(F &&f, const options &how = {})
 	{
-		auto task = std::make_unique<detail::posted<std::decay_t<F>>>(std::forward<F>(f));
+		using task = detail::posted<std::decay_t<F>>;
 
-		how.apply(*task);
-
-		int err = how.room_ ? kpool_execute_timed(native(), task.get(),
-							  detail::to_ns(*how.room_)) :
-				      kpool_execute(native(), task.get());
-
-		if (err >= 0)
-			(void)task.release();
-		return err;
+		return hand_over(native(), std::make_unique<task>(std::forward<F>(f)), how);
 	}
 
 	template <class F> void post(F &&f, const options &how = {})
@@ -484,16 +484,32 @@ public:
 	/* co_await pool.schedule() goes on on a worker, or throws the reason why it cannot. */
 	auto schedule(const options &how = {})
 	{
-		struct hop : kpool_task, std::suspend_always {
+		struct hop : std::suspend_always {
+			/* The coroutine may end, and free this, while the task still runs. */
+			struct step : kpool_task {
+				hop *from;
+			};
+
 			void await_suspend(std::coroutine_handle<> suspended)
 			{
+				auto task = std::make_unique<step>();
+
 				coroutine = suspended;
-				run = [](kpool_task *) { return 0; };
-				done = [](kpool_task *task, int ending) {
-					static_cast<hop *>(task)->result = ending;
-					static_cast<hop *>(task)->coroutine();
+				task->from = this;
+				task->run = [](kpool_task *self) {
+					static_cast<step *>(self)->from->coroutine();
+					return 0;
 				};
-				detail::check(kpool_execute(target, this), "kp::pool::schedule");
+				task->done = [](kpool_task *self, int ending) {
+					std::unique_ptr<step> ended(static_cast<step *>(self));
+
+					if (kpool_task_ran(self))
+						return;
+					ended->from->result = ending;
+					ended->from->coroutine();
+				};
+				detail::check(hand_over(target, std::move(task), how),
+					      "kp::pool::schedule");
 			}
 
 			void await_resume() const
@@ -502,13 +518,12 @@ public:
 			}
 
 			kpool *target;
+			options how;
 			std::coroutine_handle<> coroutine;
 			int result;
-		} awaiter = {};
+		};
 
-		how.apply(awaiter);
-		awaiter.target = native();
-		return awaiter;
+		return hop{ {}, native(), how, {}, 0 };
 	}
 #endif
 
@@ -518,6 +533,23 @@ public:
 	}
 
 private:
+	/* The task's done frees it. The call may be unwound after it has accepted the task. */
+	template <class T>
+	static int hand_over(kpool *target, std::unique_ptr<T> task, const options &how)
+	{
+		how.apply(*task);
+
+		bool waits = how.room_.has_value();
+		int64_t timeout = waits ? detail::to_ns(*how.room_) : 0;
+		T *given = task.release();
+		int err = waits ? kpool_execute_timed(target, given, timeout) :
+				  kpool_execute(target, given);
+
+		if (err < 0)
+			delete given;
+		return err;
+	}
+
 	struct destroy {
 		void operator()(kpool *doomed) const
 		{
@@ -606,7 +638,9 @@ public:
 
 	bool wait_until(clock::time_point deadline)
 	{
-		return wait_for(deadline - clock::now());
+		clock::time_point now = clock::now();
+
+		return wait_for(std::max(deadline, now) - now);
 	}
 
 	void cancel()

@@ -114,11 +114,20 @@ int future_arm(struct kpool_future *future, struct kpool *pool, struct kpool_fut
 	return err;
 }
 
+/* A rejected hook that is unwound before it has passed the future on. */
+static void end_unwound_future(struct kpool_future **future)
+{
+	if (*future && READ_ONCE((*future)->state) == FUTURE_PENDING && !(*future)->pool)
+		future_done(&(*future)->task, -ECANCELED);
+}
+
 /* For an armed future. A refusal ends it. */
 int future_submit(struct kpool_future *future, struct kpool *pool, struct submission *sub)
 {
+	struct kpool_future *unwound __cleanup(end_unwound_future) = future;
 	int err = pool_submit(pool, &future->task, NULL, sub);
 
+	unwound = NULL;
 	if (err < 0)
 		future_done(&future->task, err);
 	return err;
@@ -214,6 +223,7 @@ int future_help(struct kpool_future *future, struct steal *how)
 		return 0;
 
 	how->task = &future->task;
+	how->deadline = kpool_deadline();
 	how->has_stack = has_stack();
 	ret = exec_steal(pool_exec(pool), how, &duty);
 	if (ret == KPOOL_DUTY_RUN)

@@ -47,6 +47,23 @@ static struct group_caller describe_caller(struct kpool *pool)
 	};
 }
 
+/* The group may lie on the stack that is being unwound. If not, it has to stay failed. */
+static void end_unwound_group(struct kpool_group **group)
+{
+	if (!*group || frame_has_group(*group))
+		return;
+	kpool_group_wait(*group, KPOOL_FOREVER);
+	kpool_group_cancel(*group);
+}
+
+static void perform_added(struct kpool_group *group, struct duty *duty)
+{
+	struct kpool_group *unwound __cleanup(end_unwound_group) = group;
+
+	pool_perform(group->pool, duty, false);
+	unwound = NULL;
+}
+
 /* Adds a member through the executor. With @runs_it, the caller runs it at once. */
 int group_add(const struct member *member, bool runs_it)
 {
@@ -64,7 +81,7 @@ int group_add(const struct member *member, bool runs_it)
 	happens_before(member->group);
 	kind = exec_group_add(pool_exec(pool), member, &caller, &duty);
 	if (kind > 0)
-		pool_perform(pool, &duty, false);
+		perform_added(member->group, &duty);
 	return min(kind, 0);
 }
 

@@ -68,6 +68,7 @@ static int sequel_new(struct kpool *pool, void (*fn)(void *arg, int result),
 	sequel->task.priv.flags = TASK_MUST_END | (dropped ? 0 : TASK_SILENT);
 	sequel->task.priv.call =
 		(struct kpool_task_call){ .function = fn, .arg = arg, .dropped = dropped };
+	sequel->task.priv.call.context = kpool_context();
 	*result = sequel;
 	return pool ? pool_hold(pool, &sequel->task, &timing) : 0;
 }
@@ -84,19 +85,27 @@ static void submit(struct kpool_task *task)
 		sequel_done(task, err);
 }
 
+static void call_here(struct sequel *sequel, int result)
+{
+	struct kpool_task_call call = sequel->task.priv.call;
+	void (*fn)(void *arg, int result) = call.function;
+	struct frame frame __cleanup(frame_leave);
+
+	frame_enter(&frame, NULL, NULL);
+	frame.context = call.context;
+	mem_free(sequel);
+	fn(call.arg, result);
+}
+
 /* Its future has ended with @result. */
 void sequel_start(struct kpool_task *task, int result)
 {
-	void (*fn)(void *arg, int result) = task->priv.call.function;
-	void *arg = task->priv.call.arg;
-
 	happens_after(task);
 	if (sequel_of(task)->pool) {
 		sequel_of(task)->result = result;
 		submit(task);
 	} else {
-		mem_free(sequel_of(task));
-		fn(arg, result);
+		call_here(sequel_of(task), result);
 	}
 }
 

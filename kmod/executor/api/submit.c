@@ -48,10 +48,12 @@ static int call_rejected_hook(struct kpool *pool, struct kpool_task *task)
 {
 	struct frame frame __cleanup(frame_leave);
 	u64 context = kpool_context();
+	s64 deadline = kpool_deadline();
 
 	/* The frame names no pool: the hook is the submitter's code, and may wait for this one. */
 	frame_enter(&frame, NULL, NULL);
 	frame.context = context;
+	frame.deadline = deadline;
 	frame.depth++;
 	future_moves(task, NULL);
 	return pool->hooks.rejected(pool, task, pool->hook_data);

@@ -31,7 +31,7 @@ enum route choose_route(struct executor *ex, const struct kpool_task *task, bool
 {
 	assert_locked(ex);
 	/* No worker could take it, idle or new, so it needs a place of its own. */
-	if (must_await_turn(ex, task))
+	if (must_await_turn(ex, task) && (!strand_is_ending(ex, task) || fair_is_capped(ex, task)))
 		return free_capacity(ex) > nr_queued(ex) ? ROUTE_QUEUE : ROUTE_NONE;
 
 	if (may_spawn && wants_worker(ex))

@@ -5,6 +5,8 @@
  */
 #include "internal.h"
 
+#define MAX_PASSED 32 /* bounds the look under the locks */
+
 #define submitter_of(entry) container_of(entry, struct submitter, node)
 
 /* The first in line, if there is room for it. One that could not use an idle worker is passed. */
@@ -18,7 +20,7 @@ static struct submitter *next_to_serve(struct executor *ex)
 			break;
 		if (choose_route(ex, submitter->task, !backing_off(ex)) != ROUTE_NONE)
 			return submitter;
-		if (!must_await_turn(ex, submitter->task) || ++passed == LOCKED_BATCH)
+		if (!must_await_turn(ex, submitter->task) || ++passed == MAX_PASSED)
 			break;
 	}
 	return NULL;

@@ -108,6 +108,14 @@ void exec_give_back(struct executor *ex, struct kpool_task *task)
 	exec_unlock(ex);
 }
 
+/* A task that runs inside a waiter holds up its timeout, and shares its interrupt. */
+static bool may_outlast_waiter(const struct kpool_task *task, const struct steal *how)
+{
+	if (task == how->task)
+		return task_deadline(task) > how->deadline;
+	return min(how->give_up, how->deadline) != KPOOL_FOREVER;
+}
+
 static int steal(struct executor *ex, struct kpool_task *task, struct steal *how, struct duty *duty)
 {
 	if (task->priv.place == TASK_BLOCKED)
@@ -118,7 +126,7 @@ static int steal(struct executor *ex, struct kpool_task *task, struct steal *how
 		task = strand_first(ex, task);
 	}
 	if (!task || task->priv.place != TASK_QUEUED || task_is_periodic(task) ||
-	    task_is_stale(ex, task))
+	    task_is_stale(ex, task) || may_outlast_waiter(task, how))
 		return -ENOENT;
 
 	if ((how->reluctant || !how->has_stack) && backlog(ex) <= 0)

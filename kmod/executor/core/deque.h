@@ -81,6 +81,11 @@ static inline bool deque_pop(struct deque *deque, struct kpool_group *group, str
 	return false;
 }
 
+static inline void deque_undo_steal(struct deque *deque)
+{
+	xchg(&deque->top, deque->top - 1);
+}
+
 /* Takes the oldest member, if @group is NULL or it is that one's. */
 static inline bool deque_steal(struct deque *deque, struct kpool_group *group,
 			       struct member *member)
@@ -94,7 +99,7 @@ static inline bool deque_steal(struct deque *deque, struct kpool_group *group,
 		if (!group || member->group == group)
 			return true;
 	}
-	xchg(&deque->top, top);
+	deque_undo_steal(deque);
 	return false;
 }
 

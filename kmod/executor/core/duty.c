@@ -23,6 +23,7 @@ static void duty_init(struct executor *ex, struct duty *duty, enum kpool_duty_ki
 	duty->cancelled = false;
 	duty->sealed = false;
 	duty->overran = false;
+	duty->reported = false;
 	duty->flushing = false;
 	WRITE_ONCE(duty->interrupt.raised, false);
 	duty->interrupt.thread = NULL;

@@ -58,6 +58,7 @@ struct duty {
 	bool cancelled; /* a periodic task will not run again */
 	bool sealed; /* the task may not be submitted again */
 	bool overran;
+	bool reported; /* written without the locks; see exec_worker_reports() */
 	bool flushing; /* a flush waits for it, though it began later */
 	struct interrupt interrupt;
 
@@ -97,7 +98,6 @@ struct worker {
 	s64 wakes_at; /* while idle */
 	s64 idle_timeout; /* if not 0, exec_worker_next() gives -EAGAIN after idling this long */
 	bool woken; /* it is on waking */
-	bool reported; /* see exec_worker_reports(); its own */
 	bool retired;
 	struct duty *nested; /* the innermost that it does inside its own */
 	struct deque *deque; /* made by its first group; its own */

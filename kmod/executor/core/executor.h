@@ -125,6 +125,8 @@ struct executor {
 		u64 left; /* tasks and duties; 0 if none is under way */
 		u64 serial; /* of the last duty before it */
 		u64 finished;
+		unsigned int nr_callers;
+		unsigned int replaced; /* flushes in a row that were given up */
 		struct list_head waiters;
 	} flush;
 	unsigned int nr_pins;
@@ -211,6 +213,7 @@ struct trigger {
 struct steal {
 	struct kpool_task *task;
 	s64 give_up; /* when its run is interrupted */
+	s64 deadline; /* of the task that waits */
 	bool reluctant; /* leave it to a worker that is on its way */
 	bool has_stack;
 };

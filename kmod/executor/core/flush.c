@@ -2,9 +2,12 @@
 /*
  * Waiting for the tasks that a pool has now, while more keep coming. Each waiting task
  * has the colour of its time. A flush counts what there is, changes the colour, and
- * counts down as the old ones end. One flush is under way at a time.
+ * counts down as the old ones end. One flush is under way at a time. If its waiters have
+ * given up, the next takes its place, for as long as that reuses no task's colour.
  */
 #include "internal.h"
+
+#define NR_COLOURS 255 /* 0 is none */
 
 static void count_down(struct executor *ex)
 {
@@ -46,16 +49,17 @@ void flush_add_rerun(struct executor *ex, struct duty *duty)
 {
 	if (!began_before(ex, duty) || !duty->task->priv.colour)
 		return;
-	duty->task->priv.colour ^= BOTH_COLOURS;
+	duty->task->priv.colour = ex->in.colour - 1 ?: NR_COLOURS;
 	ex->flush.left++;
 }
 
 static void begin(struct executor *ex)
 {
+	ex->flush.replaced = ex->flush.left ? ex->flush.replaced + 1 : 0;
 	ex->flush.left = nr_ready(ex) + nr_parked(ex) + ex->nr_duties;
 	ex->flush.serial = ex->out.serial;
 	ex->flush.finished += !ex->flush.left;
-	ex->in.colour ^= BOTH_COLOURS;
+	ex->in.colour = ex->in.colour % NR_COLOURS + 1;
 }
 
 /* Returns 0, -ETIMEDOUT or -EINTR. */
@@ -66,7 +70,12 @@ int exec_flush(struct executor *ex, s64 deadline, bool interruptible)
 	u64 goal;
 
 	exec_lock(ex);
-	goal = ex->flush.finished + 1 + !!ex->flush.left;
+	goal = ex->flush.finished + 1;
+	if (ex->flush.left && (ex->flush.nr_callers || ex->flush.replaced == NR_COLOURS - 2))
+		goal++;
+	else
+		begin(ex);
+	ex->flush.nr_callers++;
 	while (ex->flush.finished < goal && (!ex->flush.left || !err)) {
 		if (!ex->flush.left)
 			begin(ex);
@@ -74,6 +83,7 @@ int exec_flush(struct executor *ex, s64 deadline, bool interruptible)
 			err = waiter_sleep(ex, &waiter, &ex->flush.waiters, deadline,
 					   interruptible);
 	}
+	ex->flush.nr_callers--;
 	if (ex->flush.finished >= goal)
 		err = 0;
 	exec_unlock(ex);

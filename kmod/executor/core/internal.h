@@ -11,8 +11,6 @@
 #define LOCKED_BATCH 256
 /* Threads that it may wake, idle workers apart. */
 #define WAKEUP_BATCH 4
-/* A waiting task's colour is one of these bits; see flush.c. */
-#define BOTH_COLOURS 3
 
 struct wakeups {
 	unsigned int count;
@@ -294,6 +292,7 @@ void strands_destroy(struct executor *ex);
 int strand_get(struct executor *ex, const struct kpool_task *task, bool may_sleep);
 void strand_keep(struct strand *strand);
 void strand_put(struct executor *ex, const struct kpool_task *task);
+bool strand_is_ending(struct executor *ex, const struct kpool_task *task);
 bool strand_is_busy(struct executor *ex, const struct kpool_task *task);
 bool strand_enter(struct executor *ex, struct kpool_task *task);
 void strand_unlink(struct executor *ex, struct kpool_task *task);

@@ -147,8 +147,8 @@ bool members_next(struct executor *ex, struct member *member)
 	return false;
 }
 
-/* The caller is the deque's worker and keeps thieves out, so it can take from the middle. */
-static bool take_own(struct executor *ex, struct deque *deque, struct kpool_group *group,
+/* Takes from the middle, so the deque has no worker but the caller. The locks keep thieves out. */
+static bool take_any(struct executor *ex, struct deque *deque, struct kpool_group *group,
 		     struct member *member)
 {
 	unsigned int i = deque->bottom;
@@ -162,6 +162,19 @@ static bool take_own(struct executor *ex, struct deque *deque, struct kpool_grou
 	for (; i != deque->bottom; i++)
 		*deque_slot(deque, i - 1) = *deque_slot(deque, i);
 	xchg(&deque->bottom, deque->bottom - 1);
+	note_taken(ex, deque, member);
+	return true;
+}
+
+/* A group with a continuation outlives its maker, so nobody who waits for that one needs it. */
+static bool steal_awaited(struct executor *ex, struct deque *deque, struct member *member)
+{
+	if (!deque_steal(deque, NULL, member))
+		return false;
+	if (member->group->shared && member->group->sequel) {
+		deque_undo_steal(deque);
+		return false;
+	}
 	note_taken(ex, deque, member);
 	return true;
 }
@@ -180,8 +193,8 @@ static bool steal_descendant(struct executor *ex, struct kpool_group *group, str
 			break;
 		if (!deque || deque == own || (int)(deque->top - duty->deque_base) < 0)
 			continue;
-		if (steal(ex, deque, NULL, member) ||
-		    (!deque_ask(deque) && steal(ex, deque, NULL, member)))
+		if (steal_awaited(ex, deque, member) ||
+		    (!deque_ask(deque) && steal_awaited(ex, deque, member)))
 			return true;
 	}
 	return false;
@@ -191,6 +204,8 @@ static bool steal_descendant(struct executor *ex, struct kpool_group *group, str
 bool members_next_of(struct executor *ex, struct kpool_group *group, struct deque *own,
 		     struct member *member)
 {
+	struct deque *deque = group->deque;
+
 	assert_locked(ex);
 	if (!list_empty(&group->deques))
 		return steal(ex, list_first_entry(&group->deques, struct deque, in_group), NULL,
@@ -198,8 +213,9 @@ bool members_next_of(struct executor *ex, struct kpool_group *group, struct dequ
 	if (!group_has_private_members(group))
 		return false;
 	/* While it has such members, that deque cannot be freed. */
-	return own == group->deque ? take_own(ex, own, group, member) :
-				     steal(ex, group->deque, group, member);
+	if (deque == own || !deque->has_worker)
+		return take_any(ex, deque, group, member);
+	return steal(ex, deque, group, member);
 }
 
 bool members_next_below(struct executor *ex, struct kpool_group *group, struct deque *own,

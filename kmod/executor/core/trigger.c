@@ -67,12 +67,20 @@ static void move(struct executor *ex, struct kpool_task *task, s64 when)
 		strand_pass_turn(ex, task);
 	flush_forget(ex, task);
 	task->priv.marks &= ~TASK_INHERITS_DEADLINE;
-	task->priv.schedule = task->priv.schedule ?: KPOOL_AFTER_DELAY;
 	task_delay(ex, task, due ? clock_now() : when);
 	if (due) {
 		task_unlink(ex, task);
 		admit_due(ex, task);
 	}
+}
+
+/* The run of an ordinary submit now stands for a trigger too, so no policy may drop it. */
+static void promise_run(struct executor *ex, struct kpool_task *task)
+{
+	if (task->priv.place == TASK_QUEUED)
+		ex->nr_unplain += task_is_plain(task);
+	task->priv.schedule = task->priv.schedule ?: KPOOL_AFTER_DELAY;
+	task->priv.marks |= TASK_TRIGGERED;
 }
 
 static int trigger_waiting(struct executor *ex, struct kpool_task *task, const struct trigger *how)
@@ -81,6 +89,7 @@ static int trigger_waiting(struct executor *ex, struct kpool_task *task, const s
 		return trigger_ending(&task->priv.ending, how);
 	if (task->priv.place == TASK_BLOCKED)
 		blocked_accept(ex, task);
+	promise_run(ex, task);
 	if (how->moves)
 		move(ex, task, how->when);
 	return 0;

@@ -71,17 +71,17 @@ int exec_worker_start(struct executor *ex, struct worker *worker, struct duty *s
  */
 void exec_worker_reports(struct executor *ex, struct worker *worker)
 {
-	if (worker->reported || worker->duty.kind != KPOOL_DUTY_RUN)
+	if (worker->duty.reported || worker->duty.kind != KPOOL_DUTY_RUN)
 		return;
-	worker->reported = true;
+	WRITE_ONCE(worker->duty.reported, true);
 	atomic_add(1, &ex->out.reports);
 }
 
 static __always_inline void count_completed(struct executor *ex, struct worker *worker)
 {
 	ex->out.completed++;
-	ex->out.reports_seen += worker->reported;
-	worker->reported = false;
+	ex->out.reports_seen += worker->duty.reported;
+	worker->duty.reported = false;
 }
 
 /* Returns END, and stays busy, if a periodic task that wants to repeat may not. */

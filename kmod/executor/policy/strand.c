@@ -128,6 +128,15 @@ bool strand_is_busy(struct executor *ex, const struct kpool_task *task)
 	return is_busy(strand_of(ex, task));
 }
 
+/* Its only task has been reported as ended, so the turn is about to be @task's. */
+bool strand_is_ending(struct executor *ex, const struct kpool_task *task)
+{
+	struct strand *strand = strand_of(ex, task);
+
+	return strand && strand->running && READ_ONCE(strand->running->reported) &&
+	       list_empty(&strand->held);
+}
+
 /* Returns true if it is the task's turn. Otherwise the task is held back. */
 bool strand_enter(struct executor *ex, struct kpool_task *task)
 {

@@ -78,7 +78,8 @@ int kpool_submit(struct kpool *pool, struct kpool_future *future);
  *
  * A task that waits for a future still queued in its own pool runs that future
  * itself, however long it takes, so subtasks cannot deadlock a pool. With a timeout,
- * it does so only if no other worker is free.
+ * it does so only if no other worker is free. A task with a deadline runs no future
+ * that may outlast it.
  *
  * Return: KPOOL_FUTURE_RAN or KPOOL_FUTURE_DROPPED if it has ended. Otherwise
  * -ETIMEDOUT; -EINTR if the calling task is interrupted; -EINVAL if it was never

@@ -73,7 +73,7 @@ int kpool_group_post(struct kpool_group *group, int (*fn)(void *arg),
  * kpool_group_wait() - Help to run a group's members, until every one has ended.
  * @group: The group. Afterwards it may be freed, or used again as if it were new.
  * @timeout_ns: How long before the members are dropped and interrupted. The call
- *	still waits for those that are running.
+ *	still waits for those that are running. So 0 does not poll: it cancels what is left.
  *
  * The caller runs only members of this group and of their own groups.
  *
