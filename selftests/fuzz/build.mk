@@ -5,4 +5,4 @@ $(O)/selftests/fuzz/socket: selftests/fuzz/socket.c ulib/publish/packet.c kmod/p
 		$(executor-sources) $(wildcard kmod/executor/*/*.h ulib/port/*.[ch])
 	$(call say,CLANG)
 	@clang $(KPOOL_CPPFLAGS) $(LIB_CPPFLAGS) -std=gnu11 -O1 -g -fsanitize=fuzzer \
-		$(sanitize-asan) -o $@ $(filter %.c,$^)
+		$(sanitize-asan) -o $@ $(filter %.c,$^) $(KPOOL_LDLIBS)
