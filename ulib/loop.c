@@ -20,19 +20,26 @@
 #define OP_MSG_RING 40
 
 /*
- * I: constant after creation.  L: protected by lock.  A: atomic.
+ * I: constant after creation.  L: protected by lock.  R: by reap_lock, which comes first.
+ * A: atomic.
  *
- * A result becomes visible and leaves the held count in one hold of the lock,
+ * A result becomes visible and leaves the held count in one hold of a lock,
  * so whoever has seen the last result can destroy the loop at once.
  */
 struct kpool_loop {
 	bool uring; /* I */
-	int fd; /* I: the program's ring, or an eventfd that is 1 while first is set */
-	unsigned long held; /* A */
+	int fd; /* I: the program's ring, or an eventfd that is 1 while readable is set */
 	int error; /* A: why a CQE could not be posted */
-	pthread_mutex_t lock;
+
+	/* The reaper takes over all that has ended in one step, and leaves lock to the workers. */
+	pthread_mutex_t reap_lock ____cacheline_aligned;
+	struct kpool_loop_request *taken; /* R */
+	unsigned long held; /* A */
+
+	pthread_mutex_t lock ____cacheline_aligned;
+	struct kpool_loop_request *first, *last; /* L: ended and not taken */
+	bool readable; /* L: first or taken is set */
 	struct io_uring sender; /* L: the program's own submission queue is not ours to use */
-	struct kpool_loop_request *first, *last; /* L: ended and not reaped */
 };
 
 /* System calls under the lock are cancellation points, and must not end the thread. */
@@ -118,12 +125,13 @@ static void post_cqe(struct kpool_loop *loop, struct kpool_loop_request *request
 static void append(struct kpool_loop *loop, struct kpool_loop_request *request)
 {
 	request->next = NULL;
-	if (loop->first) {
+	if (loop->first)
 		loop->last->next = request;
-	} else {
+	else
 		loop->first = request;
+	if (!loop->readable)
 		eventfd_write(loop->fd, 1);
-	}
+	loop->readable = true;
 	loop->last = request;
 }
 
@@ -171,19 +179,34 @@ int kpool_loop_submit(struct kpool_loop *loop, struct kpool *pool,
 	return err;
 }
 
-struct kpool_loop_request *kpool_loop_reap(struct kpool_loop *loop)
+static void take_ended(struct kpool_loop *loop)
 {
 	int cancel_state = loop_lock(loop);
-	struct kpool_loop_request *request = loop->first;
 	eventfd_t count;
 
+	loop->taken = loop->first;
+	loop->first = NULL;
+	if (loop->readable && !loop->taken)
+		eventfd_read(loop->fd, &count);
+	loop->readable = loop->taken;
+	loop_unlock(loop, cancel_state);
+}
+
+struct kpool_loop_request *kpool_loop_reap(struct kpool_loop *loop)
+{
+	struct kpool_loop_request *request;
+
+	pthread_mutex_lock(&loop->reap_lock);
+	if (!loop->taken)
+		take_ended(loop);
+	request = loop->taken;
 	if (request) {
-		loop->first = request->next;
-		if (!loop->first)
-			eventfd_read(loop->fd, &count);
+		loop->taken = request->next;
+		if (!loop->taken)
+			take_ended(loop);
 		let_go(loop, request);
 	}
-	loop_unlock(loop, cancel_state);
+	pthread_mutex_unlock(&loop->reap_lock);
 	return request;
 }
 
@@ -206,17 +229,20 @@ static int loop_create(int fd, bool uring, struct kpool_loop **created)
 	if (fd < 0)
 		return -errno;
 
-	loop = calloc(1, sizeof(*loop));
+	loop = aligned_alloc(_Alignof(struct kpool_loop), sizeof(*loop));
 	if (!loop)
 		goto err_close;
+	*loop = (struct kpool_loop){
+		.uring = uring,
+		.fd = fd,
+		.reap_lock = PTHREAD_MUTEX_INITIALIZER,
+		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+	};
 	if (uring) {
 		err = ring_init_above_stdio(1, &loop->sender);
 		if (err)
 			goto err_free;
 	}
-	loop->uring = uring;
-	loop->fd = fd;
-	pthread_mutex_init(&loop->lock, NULL);
 	*created = loop;
 	return 0;
 
@@ -250,9 +276,11 @@ int kpool_loop_destroy(struct kpool_loop *loop)
 	if (!loop)
 		return 0;
 
+	pthread_mutex_lock(&loop->reap_lock);
 	cancel_state = loop_lock(loop);
 	busy = __atomic_load_n(&loop->held, __ATOMIC_ACQUIRE);
 	loop_unlock(loop, cancel_state);
+	pthread_mutex_unlock(&loop->reap_lock);
 	if (busy)
 		return -EBUSY;
 
@@ -261,6 +289,7 @@ int kpool_loop_destroy(struct kpool_loop *loop)
 		io_uring_queue_exit(&loop->sender);
 	close(loop->fd);
 	pthread_mutex_destroy(&loop->lock);
+	pthread_mutex_destroy(&loop->reap_lock);
 	free(loop);
 	return err;
 }
