@@ -52,7 +52,7 @@ autoinstall() {
 	# shellcheck disable=SC2016 # for make
 	printf 'all:\n\techo "$(origin KPOOL_WERROR)=$(KPOOL_WERROR)" >%s/built-%s; false\n' \
 		"$PWD" "$1" >"modules/$1/build/Makefile"
-	dkms autoinstall --kernelver "$1"
+	dkms autoinstall --kernelver "$1" --kernelsourcedir "$PWD/modules/$1/build"
 }
 
 dkms() {
