@@ -4,8 +4,8 @@
  * a kthread's time but never stop it, and the program's own threads then stand still until the
  * debt is paid. So a kthread reserves its time before it uses it, and sleeps until its turn.
  *
- * What the rest of the cgroup uses makes the reservations dearer, up to twice. So kthreads get
- * what the program leaves of the quota, and half of it if the program wants it all.
+ * Kthreads also pay for what the rest of the cgroup uses, until they are down to half of the
+ * quota. They pay double: otherwise a program that is throttled would never find room to grow.
  */
 #include <linux/cgroup.h>
 
@@ -66,11 +66,14 @@ static s64 charge(struct budget *budget, s64 amount, s64 usage)
 {
 	s64 surcharge;
 
+	if (!amount)
+		return budget->paid_at;
+
 	budget->others += max(usage - budget->usage, 0LL) - amount;
-	budget->others = clamp(budget->others, -budget->quota, budget->quota);
+	budget->others = clamp(budget->others, -budget->quota, budget->quota + amount);
 	budget->usage = max(usage, budget->usage);
-	surcharge = clamp(budget->others, 0LL, amount);
-	budget->others -= surcharge;
+	surcharge = clamp(2 * budget->others, 0LL, amount);
+	budget->others -= surcharge / 2;
 
 	/* Like the scheduler, it saves up no more than one period's quota. */
 	budget->paid_at = max(budget->paid_at, clock_now() - budget->period);
