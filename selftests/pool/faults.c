@@ -91,6 +91,12 @@ TEST_F(faults, with_hand_off_a_failed_start_falls_to_the_rejection_policy)
 	EXPECT_EQ(1, stats(pool).accepted);
 }
 
+static int offer_to_its_pool(void *task)
+{
+	return offer(((struct probe *)task)->pool, task);
+}
+
+/* It may block only briefly, since a start that is being retried counts as room. */
 TEST_F(faults, a_blocked_submitter_gets_through_when_the_fault_lifts)
 {
 	struct kpool *pool = make_rejecting(1, 0, KPOOL_REJECT_BLOCK);
@@ -98,7 +104,8 @@ TEST_F(faults, a_blocked_submitter_gets_through_when_the_fault_lifts)
 	struct actor *submitter;
 
 	threads_allowed = 1;
-	submitter = offer_blocking(pool, task);
+	task->pool = pool;
+	submitter = actor_start(offer_to_its_pool, task);
 	AWAIT(stats(pool).threads_failed > 0);
 	threads_allowed = INT_MAX;
 	EXPECT_EQ(0, actor_join(submitter));
