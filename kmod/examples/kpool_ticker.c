@@ -63,6 +63,7 @@ static int __init ticker_init(void)
 static void __exit ticker_exit(void)
 {
 	hrtimer_cancel(&timer);
+	kpool_close(pool, 5LL * NSEC_PER_SEC, KPOOL_FOREVER); /* then interrupts the handler */
 	kpool_destroy(pool);
 	pr_info("raised %ld, handled %ld\n", atomic_long_read(&raised), handled);
 }

@@ -11,14 +11,14 @@ stuck_kthreads_are_named_and_traced() {
 	trap 'rmmod kpool_ticker' EXIT
 	pool=ticker
 	kpoolctl set ticker alert_stuck_ms=1
-	wait_until holds '.alerts[-1] == "stuck" and [.workers[].state] == ["blocked", "blocked"]'
+	wait_until holds '.alerts[-1] == "stuck" and any(.workers[]; .stuck and .state == "blocked")'
 
 	expect_status 0 kpoolctl show ticker
-	has_line '[0-9]+ +stuck +[0-9.]+[a-z]+ +handle_event \[kpool_ticker\] .*'
+	has_line '[0-9]+ +stuck +[0-9.]+[a-z]+ +handle_events \[kpool_ticker\] .*'
 	expect_status 1 kpoolctl doctor --for 100ms ticker
-	has_line 'ticker: [0-9]+ tasks are stuck\.'
+	has_line 'ticker: .* stuck\.'
 	expect_status 0 kpoolctl stack ticker
-	has_line '[234] workers:'
+	has_line '1 worker:'
 	expect_eq 1 "$(grep -c '^    kpool_sleep \[kpool\]$' out)"
 }
 

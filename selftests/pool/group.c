@@ -232,7 +232,8 @@ PLAY(a_member_cannot_wait_for_its_own_group, -EDEADLK)
 
 static int count_if_wanted(void *wanted)
 {
-	CHECK(*(atomic_bool *)wanted || gettid() != ((struct probe *)kpool_context())->run_tid);
+	CHECK(*(atomic_bool *)wanted ||
+	      gettid() != ((struct probe *)(uintptr_t)kpool_context())->run_tid);
 	calls++;
 	return 0;
 }

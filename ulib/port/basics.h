@@ -56,6 +56,7 @@ typedef __u64 u64;
 /* And the other way round. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 #define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
+/* A store that no later smp_load_acquire() can pass. */
 #define smp_store_mb(place, value) ((void)xchg(&(place), value))
 #define cmpxchg(pointer, old, value) __sync_val_compare_and_swap(pointer, old, value)
 

@@ -7,7 +7,7 @@
 #ifndef KPOOL_PORT_TRACE_H
 #define KPOOL_PORT_TRACE_H
 
-#if __has_include(<sys/sdt.h>)
+#if __has_include("sys/sdt.h")
 #include <sys/sdt.h>
 #else
 #define STAP_PROBE2(provider, probe, a, b) ((void)(a), (void)(b))

@@ -199,9 +199,10 @@ static __always_inline void member_ended(struct inline_run *run, int result)
 
 	run->in_member = false;
 	happens_before(&group->result);
+	if (unlikely(result < 0))
+		return;
 	/* Pairs with group_has_private_members(). */
-	if (likely(result >= 0))
-		smp_store_release(&group->added, group->added - 1);
+	smp_store_release(&group->added, group->added - 1);
 }
 
 static __always_inline int leave_inline(struct inline_run *run, int failure)

@@ -159,7 +159,7 @@ struct kpool_event {
 	__u64 queued;
 	struct kpool_actor actor;
 	__u64 completed;
-	__u64 reserved[1];
+	__u64 reserved;
 };
 
 #endif
