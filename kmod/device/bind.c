@@ -150,6 +150,15 @@ static bool is_system(struct listing *listing)
 	return listing == &host_of(kpool_system())->listing;
 }
 
+/* A program reports its events a moment late. A new watcher starts from all that it has now. */
+static noinline void catch_up(struct target *target)
+{
+	struct kpool_values values;
+	struct kpool_stats stats;
+
+	target->ops->query(target, &stats, &values);
+}
+
 int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 {
 	struct listing *listing;

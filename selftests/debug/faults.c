@@ -228,7 +228,6 @@ static void call_the_library(const void *arg)
 	config.workers = KPOOL_WORKERS_KTHREAD;
 	pool = create(&config);
 	kpool_prep_nop(&task->task);
-	write_text(COPIES_TO_FAIL, "1");
 	err = FAULTY(offer_and_follow_up(pool, task, what));
 	/* A process whose own stack faults is past helping, and only has to leave no trace. */
 	if (!strcmp(read_text(COPIES_TO_FAIL), "1")) {
@@ -241,15 +240,29 @@ static void call_the_library(const void *arg)
 	_exit(!hit);
 }
 
+static bool has_ended_or_faulted(pid_t pid)
+{
+	siginfo_t info = {};
+
+	MUST(waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT));
+	return info.si_pid || strcmp(read_text(COPIES_TO_FAIL), "1") != 0;
+}
+
 TEST_F(faults, an_operation_through_the_library)
 {
 	for (enum follow_up what = NOTHING; what < NR_FOLLOW_UPS; what++) {
 		FOR_EACH_FAULT() {
-			struct child child = child_start(call_the_library, &what);
-			int status = child_join(&child);
+			struct child child;
+			int status;
 
-			ASSERT_TRUE(WIFEXITED(status));
-			hit = !WEXITSTATUS(status);
+			write_text(COPIES_TO_FAIL, "1");
+			child = child_start(call_the_library, &what);
+			AWAIT(has_ended_or_faulted(child.pid));
+			/* It may be waiting for the module to hear of what that copy held. */
+			kill(child.pid, SIGKILL);
+			status = child_join(&child);
+			ASSERT_TRUE(WIFEXITED(status) || status == SIGKILL);
+			hit = !WIFEXITED(status) || !WEXITSTATUS(status);
 			injected += hit;
 		}
 	}

@@ -395,7 +395,7 @@ static void use_futures(struct driver *driver)
 
 	for (i = 0; i < FUTURES; i++)
 		kpool_future_init(&futures[i], future_call,
-				  (char *)NULL + roll(&driver->dice, 4096));
+				  (void *)(unsigned long)roll(&driver->dice, 4096));
 	if (!roll(&driver->dice, 3)) {
 		if (roll(&driver->dice, 2))
 			kpool_invoke_all(world.pool, futures, FUTURES, timeout);
