@@ -187,5 +187,7 @@ int client_attach(struct client *client, struct kpool_ioc_bind *arg)
 		listing_put(listing);
 	else if (client->may_submit)
 		reaper_add(client);
+	else if (client->watches)
+		catch_up(&listing->target);
 	return err;
 }

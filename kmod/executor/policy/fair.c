@@ -25,7 +25,7 @@ static s64 over_weight(const struct tenant *tenant, s64 value)
 
 static s64 size_of(const struct tenant *tenant, s64 queued)
 {
-	return over_weight(tenant, queued << SIZE_SHIFT);
+	return over_weight(tenant, queued * (1 << SIZE_SHIFT));
 }
 
 static s64 nr_capped(const struct tenant *tenant)
