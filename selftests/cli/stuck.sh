@@ -18,8 +18,9 @@ two_tasks_that_deadlock_are_found_among_others_that_run() {
 	has_line '  No setting can cure this.*'
 
 	sed -n 's/^  look: //p' out | bash -e >stacks
-	has_line '    debit_account at .*incident\.c:[0-9]+' stacks
-	has_line '    write_journal at .*incident\.c:[0-9]+' stacks
+	# clang leaves out the index by which elfutils finds a line.
+	has_line '    debit_account( at .*incident\.c:[0-9]+)?' stacks
+	has_line '    write_journal( at .*incident\.c:[0-9]+)?' stacks
 	# Being looked at has neither stopped the program nor changed its waits.
 	doctor_says 'in a deadlock'
 }

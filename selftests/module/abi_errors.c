@@ -14,9 +14,13 @@
 	})
 
 /* The two numbers after PRESTART are not in use. */
-#define FOR_EACH_COMMAND(command, first)                          \
-	for (int command = (first); command <= KPOOL_IOC_INSPECT; \
-	     command = command == KPOOL_IOC_PRESTART ? KPOOL_IOC_QUERY : command + 1)
+static int next_command(int command)
+{
+	return command == KPOOL_IOC_PRESTART ? KPOOL_IOC_QUERY : command + 1;
+}
+
+#define FOR_EACH_COMMAND(first) \
+	for (int command = (first); command <= KPOOL_IOC_INSPECT; command = next_command(command))
 
 FIXTURE(bad)
 {
@@ -116,7 +120,7 @@ TEST_F(bad, size)
 	struct client *client = &self->client;
 	uint32_t only_a_size = sizeof(only_a_size);
 
-	FOR_EACH_COMMAND(command, KPOOL_IOC_CREATE)
+	FOR_EACH_COMMAND(KPOOL_IOC_CREATE)
 		EXPECT_EQ(-EMSGSIZE, control(client, command, &only_a_size));
 	EXPECT_EQ(-EMSGSIZE, outcome(client, WITH(nop_op(3), size, 0)));
 	EXPECT_EQ(-EMSGSIZE, outcome(client, WITH(nop_op(3), size, -1)));
@@ -134,7 +138,7 @@ TEST_F(bad, address)
 	};
 	struct client *client = &self->client;
 
-	FOR_EACH_COMMAND(command, KPOOL_IOC_CREATE)
+	FOR_EACH_COMMAND(KPOOL_IOC_CREATE)
 		EXPECT_EQ(-EFAULT, control(client, command, NULL));
 	EXPECT_EQ(-EFAULT, request(client, KPOOL_IOC_SUBMIT, NULL));
 	EXPECT_EQ(-EFAULT, outcome(client, WITH(nop_op(3), label, 1)));
@@ -251,7 +255,7 @@ TEST_F(unbound, has_no_pool_to_work_on)
 	struct client *client = &self->client;
 
 	EXPECT_EQ(-ENOENT, control(client, KPOOL_IOC_ATTACH, &arg));
-	FOR_EACH_COMMAND(command, KPOOL_IOC_SUBMIT)
+	FOR_EACH_COMMAND(KPOOL_IOC_SUBMIT)
 		EXPECT_EQ(-ENOTCONN, control(client, command, &arg));
 	EXPECT_EQ(-ENOTCONN, outcome(client, nop_op(1)));
 	EXPECT_EQ(POLLERR, events_within(client, 0));

@@ -24,8 +24,14 @@ static void release_memory(void *memory)
 	free(memory);
 }
 
+/* A done may be called as its thread exits, and POSIX leaves a second exit undefined. */
 static void end_this_thread(void)
 {
+	static __thread bool exiting;
+
+	if (exiting)
+		return;
+	exiting = true;
 	pthread_exit(NULL);
 }
 

@@ -259,7 +259,7 @@ TEST(each_figure_of_a_snapshot_is_in_the_table_of_counters_once)
 	}
 	for (size_t i = offsetof(struct kpool_stats, pool_size);
 	     i < offsetof(struct kpool_stats, reserved); i++)
-		ASSERT_EQ(0xff, ((unsigned char *)&covered)[i]);
+		ASSERT_EQ(0, memcmp("\xff", (char *)&covered + i, 1));
 }
 
 TEST_HARNESS_MAIN

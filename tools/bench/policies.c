@@ -123,7 +123,7 @@ static void play(struct workload *workload)
 {
 	struct stream *streams[] = { &workload->main, &workload->trickle };
 
-	for (size_t i = 0; i < ARRAY_SIZE(streams) && streams[i]->gap; i++)
+	for (size_t i = 0; i < 2 && streams[i]->gap; i++)
 		streams[i]->requests = touched_memory(workload->length / streams[i]->gap + 1,
 						      sizeof(struct request));
 	span_begin();

@@ -39,7 +39,8 @@ static double median(int64_t *values, size_t count)
 	if (!count)
 		errx(1, "too few tasks for a median");
 	qsort(values, count, sizeof(*values), compare);
-	return values[count / 2];
+	count /= 2;
+	return values[count];
 }
 
 static void compute(int64_t ns)
