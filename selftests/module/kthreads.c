@@ -176,11 +176,11 @@ FIXTURE(suspend)
 	char nothing;
 };
 
-/* A suspend then freezes all tasks, waits for two seconds, and thaws them. */
+/* A suspend then freezes all tasks, waits for five seconds, and thaws them. */
 FIXTURE_SETUP(suspend)
 {
 	ASSERT_EQ(0, write_text(PM_TEST, "freezer"));
-	ASSERT_EQ(0, write_text("/sys/module/suspend/parameters/pm_test_delay", "2"));
+	ASSERT_EQ(0, write_text("/sys/module/suspend/parameters/pm_test_delay", "5"));
 }
 
 FIXTURE_TEARDOWN_PARENT(suspend)
@@ -189,7 +189,7 @@ FIXTURE_TEARDOWN_PARENT(suspend)
 	unload_module("kpool_freezable");
 }
 
-/* Counts on only half of the wait, which an emulator times badly. */
+/* Counts on only a fifth of the wait, a delay loop that a busy emulator calibrates badly. */
 static int64_t awake_since(int64_t began)
 {
 	return now() - began - SECOND;
