@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Its parameter count is the number of probes on the scheduler's switch and wake-up tracepoints. */
+/* Its parameter count is how many probes kpool has on the scheduler's switches and wake-ups. */
 #include <linux/module.h>
 #include <linux/sysfs.h>
 #include <linux/tracepoint.h>
+
+static bool is_kpools(void *function)
+{
+	char name[96];
+
+	snprintf(name, sizeof(name), "%ps", function);
+	return strstr(name, "[kpool]");
+}
 
 static void count_probes(struct tracepoint *tracepoint, void *data)
 {
@@ -15,7 +23,7 @@ static void count_probes(struct tracepoint *tracepoint, void *data)
 
 	rcu_read_lock();
 	for (probe = rcu_dereference(tracepoint->funcs); probe && probe->func; probe++)
-		++*count;
+		*count += is_kpools(probe->func);
 	rcu_read_unlock();
 }
 
