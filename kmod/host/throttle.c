@@ -108,12 +108,12 @@ static s64 reserve(s64 amount)
 /* How long the calling kthread has to sleep before its next step, which it takes to be as its last. */
 s64 throttle_delay(struct cpu_credit *credit)
 {
-	s64 step = (s64)(READ_ONCE(current->se.sum_exec_runtime) - credit->runtime);
-	s64 delay;
+	s64 step, delay;
 
 	if (SCHEDULER_THROTTLES_KTHREADS)
 		return 0;
 
+	step = (s64)(READ_ONCE(current->se.sum_exec_runtime) - credit->runtime);
 	credit->runtime += step;
 	credit->left -= step;
 	if (credit->usable_at) {

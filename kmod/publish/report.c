@@ -141,6 +141,9 @@ int mirror_recall(struct mirror *mirror, u32 what, u64 index, void *records, siz
 	struct records **label;
 
 	lockdep_assert_held(&mirror->lock);
+	if (!each)
+		return -EINVAL;
+
 	switch (record_kind(what)) {
 	case KPOOL_RECORD_INFO:
 		return recall_info(mirror, records, each);
