@@ -81,8 +81,8 @@ it_fits_any_size_in_ascii() {
 pools_are_told_apart_sorted_and_filtered() {
 	local stem=ingest-of-the-orders-from-western-europe-shard
 
-	stuck 1 -n "$stem-1"
-	stuck 5 -n "$stem-2" alert_age_ms=0
+	stuck 1 -n "$stem-1" alert_stuck_ms=0
+	stuck 5 -n "$stem-2" alert_age_ms=0 alert_stuck_ms=0
 	stuck 1 -n web alert_stuck_ms=1
 	open_top C
 	await 3 '^! web@[^ ]+ +stuck '
