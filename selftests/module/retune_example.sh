@@ -26,11 +26,8 @@ shows() {
 	[[ $(<"$pool/$1") == "$2" ]]
 }
 
-# Beside its workers, the program has a main thread and the library's service thread.
 has_workers() {
-	local threads=("/proc/$pid/task"/*)
-
-	shows pool_size "$1" && ((${#threads[@]} == $1 + 2))
+	shows pool_size "$1" && (($(cat "/proc/$pid/task"/*/comm 2>/dev/null | grep -c '^kpool/') == $1))
 }
 
 # feed COUNT: blocks that all differ, each of them one task of the compressor.
