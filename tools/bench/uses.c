@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* One everyday use on one executor. A workload's size is -n. */
 #include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "uses.h"
 
@@ -49,11 +50,25 @@ static void play(const struct use *use, long expected)
 		errx(1, "the sum is %ld, not %ld", sum, expected);
 }
 
+/* Not getrusage(), whose figure includes that of the program that started this one. */
+static double peak_mib(void)
+{
+	FILE *status = fopen("/proc/self/status", "re");
+	char line[256];
+
+	while (status && fgets(line, sizeof(line), status)) {
+		if (!strncmp(line, "VmHWM:", 6)) {
+			fclose(status);
+			return strtod(line + 6, NULL) / 1024;
+		}
+	}
+	errx(1, "/proc/self/status has no VmHWM");
+}
+
 static void measure(const struct use *use)
 {
 	bool is_fib = !strcmp(use->workload, "fib");
 	long expected = is_fib ? fib(options.tasks) : (long)options.tasks;
-	struct rusage usage;
 
 	if (!strcmp(use->workload, "fan-out"))
 		expected *= PIECES;
@@ -64,8 +79,7 @@ static void measure(const struct use *use)
 	span_rehearse(false);
 	for (unsigned int i = 0; i < options.rounds; i++) {
 		play(use, expected);
-		getrusage(RUSAGE_SELF, &usage);
-		report("peak_mib", (double)usage.ru_maxrss / 1024);
+		report("peak_mib", peak_mib());
 		/* Each call of fib above 1 makes one spawn. */
 		report_end(is_fib ? (size_t)fib(options.tasks + 1) - 1 : options.tasks);
 	}
