@@ -103,7 +103,7 @@ static const struct file_operations device_operations = {
 	.read = watch_read,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
-	.uring_cmd = client_uring_cmd,
+	URING_CMD_OPERATION(client_uring_cmd)
 };
 
 static struct miscdevice device = {

@@ -143,7 +143,7 @@ static ssize_t write_pages(struct file *file, loff_t pos, struct bounce *bounce,
 	init_sync_kiocb(&kiocb, file);
 	kiocb.ki_pos = pos;
 	file_start_write(file);
-	ret = file->f_op->write_iter(&kiocb, &iter);
+	ret = write_verified(file, &kiocb, &iter);
 	if (ret > 0)
 		fsnotify_modify(file);
 	file_end_write(file);

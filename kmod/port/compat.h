@@ -8,8 +8,88 @@
 
 #include <linux/hrtimer.h>
 #include <linux/io_uring.h>
-#include <linux/io_uring_types.h>
+#include <linux/ioprio.h>
+#include <linux/magic.h>
+#include <linux/mm.h> /* kvmalloc(), before 5.16 */
 #include <linux/sched.h>
+
+/* 5.11. Those who use it may sleep, so kmap_atomic() would not do. */
+#ifndef HAVE_KMAP_LOCAL
+#define kmap_local_page(page) kmap(page)
+#define kunmap_local(address) kunmap(kmap_to_page(address))
+#endif
+
+/* 5.14. The kernel's own also serves interrupts, through a variable that was not exported. */
+#if defined(CONFIG_MEMCG) && !defined(HAVE_INT_ACTIVE_MEMCG)
+#include <linux/sched/mm.h>
+
+#define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
+#endif
+
+/* 5.14. A module could set no other policy than the normal one. */
+#ifndef HAVE_SCHED_SETATTR
+#define sched_setattr_nocheck(task, attr) \
+	sched_set_normal(task, (attr)->sched_policy == SCHED_IDLE ? MAX_NICE : (attr)->sched_nice)
+#endif
+
+/* 5.14 */
+#ifdef task_is_running
+#define task_state(task) READ_ONCE((task)->__state)
+#else
+#define task_state(task) READ_ONCE((task)->state)
+#define task_is_running(task) (task_state(task) == TASK_RUNNING)
+#endif
+
+/* 5.14 */
+#ifndef HAVE_VMA_LOOKUP
+#define vma_lookup(mm, address) find_vma_intersection(mm, address, (address) + 1)
+#endif
+
+/* 5.15 */
+#ifndef IOPRIO_DEFAULT
+#define IOPRIO_DEFAULT 0
+#endif
+
+/* 5.16 */
+#ifndef HAVE_FAULT_IN_SAFE
+static inline void fault_in(const char __user *start, size_t size, unsigned int flags)
+{
+	unsigned long page = (unsigned long)start & PAGE_MASK;
+	bool unlocked = false;
+
+	mmap_read_lock(current->mm);
+	while (page < (unsigned long)start + size &&
+	       !fixup_user_fault(current->mm, page, flags, &unlocked))
+		page += PAGE_SIZE;
+	mmap_read_unlock(current->mm);
+}
+
+#define fault_in_readable(start, size) fault_in(start, size, 0)
+#define fault_in_safe_writeable(start, size) fault_in(start, size, FAULT_FLAG_WRITE)
+#endif
+
+/* 5.17 */
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
+/* 5.18. Until then, splice and vfs_iocb_iter_write() make the check for us. */
+#ifdef HAVE_RW_VERIFY_AREA
+#define write_verified(file, kiocb, iter) (file)->f_op->write_iter(kiocb, iter)
+#else
+#define rw_verify_area(direction, file, pos, size) 0
+#define write_verified(file, kiocb, iter) vfs_iocb_iter_write(file, kiocb, iter)
+#endif
+
+/* 6.0 */
+#ifndef HAVE_FAULT_COMPLETED
+#define VM_FAULT_COMPLETED 0
+#endif
+
+/* 6.0. Until then, O_DIRECT needs a buffer that is aligned as a block is. */
+#ifndef HAVE_BDEV_DMA_ALIGNMENT
+#define bdev_dma_alignment(disk) (bdev_logical_block_size(disk) - 1)
+#endif
 
 /* 6.5 */
 #ifndef __cleanup
@@ -27,54 +107,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-/* 6.8. Kernels between 6.1 and that one have neither this header nor all that is used below. */
-#ifdef HAVE_URING_CMD_H
-#include <linux/io_uring/cmd.h>
-
-#define URING_CANCELS_COMMANDS true
-#define uring_cmd_payload(cmd) ((const void *)(cmd)->sqe->cmd)
-
-static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
-{
-	return false;
-}
-#else
-#define URING_CANCELS_COMMANDS false
-#define IO_URING_F_CANCEL 0
-#define io_uring_cmd_do_in_task_lazy io_uring_cmd_complete_in_task
-#define uring_cmd_payload(cmd) ((cmd)->cmd)
-
-static inline void io_uring_cmd_mark_cancelable(struct io_uring_cmd *cmd, unsigned int issue_flags)
-{
-}
-
-/*
- * Is io_uring waiting for @cmd, and unable to tell us? It does so when the ring
- * is closed, and, unkillably, in an exec and in a dying SQPOLL thread.
- */
-static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
-{
-	struct io_kiocb *req = cmd_to_io_kiocb(cmd);
-	struct task_struct *task = req->task;
-	struct io_uring_task *context;
-	bool draining;
-
-	rcu_read_lock();
-	context = READ_ONCE(task->io_uring);
-	draining = context && atomic_read(&context->in_idle);
-	rcu_read_unlock();
-	return percpu_ref_is_dying(&req->ctx->refs) ||
-	       (draining && (task->in_execve || (task->flags & PF_IO_WORKER)));
-}
-#endif
-
-/* 6.18 */
-#ifdef HAVE_URING_CMD_DONE32
-#define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, issue_flags)
-#else
-#define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, 0, issue_flags)
-#endif
-
 /* 6.18 throttles a task only on its way back to user space, where a kthread never goes. */
 #ifdef HAVE_THROTTLE_WORK
 #define SCHEDULER_THROTTLES_KTHREADS false
@@ -82,18 +114,111 @@ static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
 #define SCHEDULER_THROTTLES_KTHREADS true
 #endif
 
+/* 6.0. Without io_uring's commands, these let device/uring.c compile. Nothing then calls it. */
+#ifdef HAVE_URING_CMD
+#include <linux/io_uring_types.h>
+
+#define URING_CMD_OPERATION(handler) .uring_cmd = (handler),
+#else
+#define URING_CMD_OPERATION(handler)
+#define IO_URING_F_COMPLETE_DEFER 0
+#define io_uring_cmd kpool_no_uring_cmd
+#define io_uring_cmd_complete_in_task(cmd, work) ((void)(work))
+
+struct io_uring_cmd {
+	struct file *file;
+	const void *cmd;
+	u32 cmd_op;
+	u8 pdu[32];
+};
+#endif
+
+/* 6.8 */
+#ifdef HAVE_URING_CMD_H
+#include <linux/io_uring/cmd.h>
+#endif
+
+/* 6.4 */
+#ifdef HAVE_URING_CMD_SQE
+#define uring_cmd_payload(cmd) ((const void *)(cmd)->sqe->cmd)
+#else
+#define uring_cmd_payload(cmd) ((cmd)->cmd)
+#endif
+
+/* 6.5 */
+#ifndef HAVE_URING_CMD_LAZY
+#define io_uring_cmd_do_in_task_lazy io_uring_cmd_complete_in_task
+#endif
+
+/* 6.3 */
+#ifndef HAVE_URING_IN_CANCEL
+#define in_cancel in_idle
+#endif
+
+/* 6.7 */
+#ifdef HAVE_URING_CMD_CANCEL
+#define URING_CANCELS_COMMANDS true
+#else
+#define URING_CANCELS_COMMANDS false
+#define IO_URING_F_CANCEL 0
+
+static inline void io_uring_cmd_mark_cancelable(struct io_uring_cmd *cmd, unsigned int issue_flags)
+{
+}
+#endif
+
+/*
+ * 6.7. Is io_uring waiting for @cmd, and unable to tell us? It does so when the ring
+ * is closed, and, unkillably, in an exec and in a dying SQPOLL thread.
+ */
+static inline bool uring_cmd_is_stranded(struct io_uring_cmd *cmd)
+{
+#if defined(CONFIG_IO_URING) && defined(HAVE_URING_CMD) && !defined(HAVE_URING_CMD_CANCEL)
+	struct io_kiocb *req = cmd_to_io_kiocb(cmd);
+	struct task_struct *task = req->task;
+	struct io_uring_task *context;
+	bool draining;
+
+	rcu_read_lock();
+	context = READ_ONCE(task->io_uring);
+	draining = context && atomic_read(&context->in_cancel);
+	rcu_read_unlock();
+	return percpu_ref_is_dying(&req->ctx->refs) ||
+	       (draining && (task->in_execve || (task->flags & PF_IO_WORKER)));
+#else
+	return false;
+#endif
+}
+
+/* 6.18. The flags came in 6.3, and went back to 6.1.23 and 6.2.10. */
+#if defined(HAVE_URING_CMD_DONE32)
+#define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, issue_flags)
+#elif defined(HAVE_URING_CMD_FLAGS)
+#define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, 0, issue_flags)
+#elif defined(HAVE_URING_CMD)
+#define uring_cmd_done(cmd, result, issue_flags) io_uring_cmd_done(cmd, result, 0)
+#else
+#define uring_cmd_done(cmd, result, issue_flags) ((void)(cmd))
+#endif
+
 /* 6.19. Defines @name, for io_uring_cmd_do_in_task_lazy(), as handler(cmd, issue_flags). */
-#ifdef IO_URING_CMD_TASK_WORK_ISSUE_FLAGS
+#if defined(IO_URING_CMD_TASK_WORK_ISSUE_FLAGS)
 #define DEFINE_URING_TASK_WORK(name, handler)                                               \
 	static void name(struct io_tw_req request, io_tw_token_t token)                     \
 	{                                                                                   \
 		handler(io_uring_cmd_from_tw(request), IO_URING_CMD_TASK_WORK_ISSUE_FLAGS); \
 	}
-#else
+#elif defined(HAVE_URING_CMD_FLAGS)
 #define DEFINE_URING_TASK_WORK(name, handler)                                \
 	static void name(struct io_uring_cmd *cmd, unsigned int issue_flags) \
 	{                                                                    \
 		handler(cmd, issue_flags);                                   \
+	}
+#else
+#define DEFINE_URING_TASK_WORK(name, handler)      \
+	static void name(struct io_uring_cmd *cmd) \
+	{                                          \
+		handler(cmd, 0);                   \
 	}
 #endif
 

@@ -88,7 +88,7 @@ static void switch_out(struct watched *thread, bool preempted)
 
 	/* It has been running, whatever the probes last saw before they were off. */
 	WRITE_ONCE(thread->state, WATCHED_RUNS);
-	if (READ_ONCE(task->__state) == TASK_DEAD || task->self_exec_id != thread->exec_id) {
+	if (task_state(task) == TASK_DEAD || task->self_exec_id != thread->exec_id) {
 		atomic_inc(&thread->watch->nr_gone);
 		/* Pairs with whoever removes it, and unpins its memory. */
 		smp_store_release(&thread->state, WATCHED_GONE);

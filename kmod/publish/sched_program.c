@@ -26,7 +26,7 @@ static bool wake_if_asleep(struct task_struct *task)
 {
 	/* Pairs with set_current_state(): the sleeper sees our stores, or we see its state. */
 	smp_mb();
-	return (READ_ONCE(task->__state) & TASK_INTERRUPTIBLE) && wake_up_process(task);
+	return (task_state(task) & TASK_INTERRUPTIBLE) && wake_up_process(task);
 }
 
 /*

@@ -105,6 +105,6 @@ apt_closure() {
 }
 
 merge_usr() {
-	mkdir -p usr/{bin,lib,lib64}
-	ln -s usr/{bin,lib,lib64} .
+	mkdir -p usr/{bin,sbin,lib,lib64}
+	ln -s usr/{bin,sbin,lib,lib64} .
 }
