@@ -51,13 +51,29 @@ typedef __u64 u64;
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-/* Each use names the release that it pairs with. As in the kernel, it cannot pass an xchg(). */
-#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_SEQ_CST)
-/* And the other way round. */
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
-#define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
-/* A store that no later smp_load_acquire() can pass. */
+
+/* x86 keeps loads in order, and its exchange is a full barrier. GCC's TSan refuses fences. */
+#if defined(__x86_64__) || defined(__i386__) || defined(__SANITIZE_THREAD__)
+#define fence_unless_x86(order) __atomic_signal_fence(order)
+#else
+#define fence_unless_x86(order) __atomic_thread_fence(order)
+#endif
+
+#define smp_rmb() fence_unless_x86(__ATOMIC_ACQUIRE)
+
+/* A release, and then a full barrier. In C11 a later load could pass the exchange alone. */
+#define xchg(pointer, value)                                                                  \
+	({                                                                                    \
+		__auto_type replaced = __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST); \
+		fence_unless_x86(__ATOMIC_SEQ_CST);                                           \
+		replaced;                                                                     \
+	})
 #define smp_store_mb(place, value) ((void)xchg(&(place), value))
+/* Enough where both sides exchange the same word, as with locks and bells. */
+#define xchg_acq_rel(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_ACQ_REL)
+/* Unlike the kernel's, it is an acquire even if it fails. Only ulib/ may rely on that. */
 #define cmpxchg(pointer, old, value) __sync_val_compare_and_swap(pointer, old, value)
 
 static inline void cpu_relax(void)

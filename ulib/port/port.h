@@ -58,7 +58,7 @@ static inline void spin_take(struct kpool_spinlock *lock)
 
 static inline void spin_drop(struct kpool_spinlock *lock)
 {
-	if (unlikely(xchg(&lock->word, LOCK_FREE) == LOCK_CONTENDED))
+	if (unlikely(xchg_acq_rel(&lock->word, LOCK_FREE) == LOCK_CONTENDED))
 		futex_wake(&lock->word, 1);
 }
 
@@ -103,13 +103,13 @@ struct polling {
 
 static inline void bell_listen(struct bell *bell)
 {
-	xchg(&bell->listening, BELL_AWAITED);
+	xchg_acq_rel(&bell->listening, BELL_AWAITED);
 }
 
 /* Rings the bell. Returns true if its futex has to be woken too. */
 static inline bool bell_strike(struct bell *bell)
 {
-	int how = xchg(&bell->listening, 0);
+	int how = xchg_acq_rel(&bell->listening, 0);
 
 	return how && how != BELL_POLLED;
 }

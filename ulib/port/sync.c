@@ -28,7 +28,7 @@ void spin_take_contended(struct kpool_spinlock *lock)
 		if (cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) == LOCK_FREE)
 			return;
 	}
-	while (xchg(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
+	while (xchg_acq_rel(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
 		futex_wait(&lock->word, LOCK_CONTENDED, KPOOL_FOREVER);
 }
 
@@ -39,7 +39,7 @@ void init_completion(struct completion *completion)
 
 void complete_all(struct completion *completion)
 {
-	if (xchg(&completion->word, COMPLETE) == AWAITED)
+	if (xchg_acq_rel(&completion->word, COMPLETE) == AWAITED)
 		futex_wake(&completion->word, INT_MAX);
 }
 
@@ -59,7 +59,7 @@ int bell_wait(struct bell *bell, s64 deadline)
 {
 	int err = deadline ? futex_wait(&bell->listening, BELL_AWAITED, deadline) : -ETIMEDOUT;
 
-	xchg(&bell->listening, 0);
+	xchg_acq_rel(&bell->listening, 0);
 	return err;
 }
 

@@ -24,7 +24,7 @@ int thread_sleep(s64 deadline, bool interruptible)
 	if (is_interrupted(interruptible))
 		deadline = 0;
 	if (deadline && bell_poll(&port_self.bell, &port_self.polling, deadline))
-		xchg(&port_self.bell.listening, 0);
+		xchg_acq_rel(&port_self.bell.listening, 0);
 	else
 		err = bell_wait(&port_self.bell, deadline);
 	return is_interrupted(interruptible) ? -EINTR : err;

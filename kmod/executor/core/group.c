@@ -37,8 +37,9 @@ void group_fail(struct executor *ex, struct kpool_group *group, int result)
 	if (group->result)
 		return;
 
-	WRITE_ONCE(group->result, result);
 	/* Pairs with wait_inline(): that sees the result, or this sees the wait. */
+	smp_store_mb(group->result, result);
+	/* Pairs with wait_inline()'s release, with leave_inline() and with kpool_group_wait(). */
 	wait = xchg(&group->inline_wait, NULL);
 	if (wait) {
 		/* It counts from now, so that the result is kept for it. */

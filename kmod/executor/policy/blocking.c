@@ -76,7 +76,7 @@ static void set_alarm(struct executor *ex)
 	WRITE_ONCE(ex->events.pool.alarm_thread, alarm_thread(ex));
 	do {
 		blocking_refresh(ex);
-		/* A full barrier, like the host's between counting a block and reading the alarm. */
+		/* Pairs with set_counted(): it sees this alarm, or this sees its block. */
 		xchg(&ex->events.pool.alarm_at, alarm_level(ex));
 	} while (ex->limit < ex->config.max_size && alarm_is_due(ex));
 }
