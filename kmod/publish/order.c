@@ -49,7 +49,8 @@ void order_answer(struct mirror *mirror, struct order *order, int result)
 
 void mirror_want_report(struct mirror *mirror)
 {
-	WRITE_ONCE(mirror->report_due, true);
+	/* Pairs with read_order(): the program's thread sees what the caller wrote before. */
+	xchg(&mirror->report_due, true);
 	wake_up(&mirror->ordered);
 }
 

@@ -87,7 +87,7 @@ static int read_order(struct mirror *mirror, struct kpool_ioc_fetch *arg,
 	struct order *order;
 	int err;
 
-	/* The report that follows will have everything up to here. */
+	/* Pairs with mirror_want_report(): the next report has everything up to here. */
 	xchg(&mirror->report_due, false);
 
 	mutex_lock(&mirror->lock);
