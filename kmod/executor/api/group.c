@@ -264,7 +264,9 @@ int kpool_group_wait(struct kpool_group *group, int64_t timeout_ns)
 
 	if (unlikely(timeout_ns < 0))
 		return -EINVAL;
-	if (unlikely(!is_owner || READ_ONCE(group->inline_wait) || READ_ONCE(group->shared)) &&
+	/* Pairs with group_fail(), which shares the group before it clears inline_wait. */
+	if (unlikely(!is_owner || smp_load_acquire(&group->inline_wait) ||
+		     READ_ONCE(group->shared)) &&
 	    frame_has_group(group))
 		return -EDEADLK;
 
