@@ -93,6 +93,8 @@ void thread_interrupt(struct port_thread *thread)
 {
 	struct task_struct *task = thread_task(thread);
 
+	/* Pairs with kpool_interrupted(): a thread that sees the signal sees why it came. */
+	smp_wmb();
 	if (is_worker(task))
 		send_sig(SIGKILL, task, 1);
 	else

@@ -61,7 +61,8 @@ void thread_clear_interrupt(void)
 	int *due = &port_self.signals_due;
 	int seen;
 
-	__atomic_store_n(&port_self.interrupted, false, __ATOMIC_SEQ_CST);
+	/* Pairs with wakeup_prepare_interrupt(), so frame_restore_interrupt() misses none. */
+	(void)xchg_acq_rel(&port_self.interrupted, false);
 	if (!port_self.signal)
 		return;
 

@@ -62,6 +62,8 @@ bool kpool_interrupted(void)
 {
 	struct frame *frame;
 
+	/* Pairs with thread_interrupt(), for a caller whose sleep has just given -EINTR. */
+	smp_rmb();
 	for (frame = current_frame(); frame; frame = frame->outer) {
 		if (frame->interrupt && READ_ONCE(frame->interrupt->raised))
 			return true;
