@@ -109,8 +109,8 @@ static bool shares_cgroups(struct task_struct *task)
 /* May a pool have @nr_kthreads? They take at most half of what its program leaves of pids.max. */
 bool cgroup_has_room(struct host *host, int nr_kthreads)
 {
-	/* Read first, or a kthread that is moving in could count as both joined and free room. */
-	int nr_joined = atomic_read(&host->placement.nr_joined);
+	/* Pairs with note_move(), or a kthread moving in could count as joined and as free room. */
+	int nr_joined = atomic_read_acquire(&host->placement.nr_joined);
 	struct task_struct *creator = get_creator(host);
 	s64 room;
 
@@ -153,6 +153,8 @@ static void note_move(struct pool_kthread *thread, bool joined)
 {
 	struct placement *placement = &thread->host->placement;
 
+	/* Pairs with cgroup_has_room(): the move shows in pids.current first. */
+	smp_mb__before_atomic();
 	atomic_add(joined - !!thread->joined_at, &placement->nr_joined);
 	thread->joined_at = joined ? clock_now() : 0;
 	placement_keep_cpus(placement);

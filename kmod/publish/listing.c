@@ -140,7 +140,8 @@ void listing_remove(struct listing *listing)
 
 static void notify_pollers(struct polled_file *file, u64 version)
 {
-	struct kernfs_node *node = READ_ONCE(file->node);
+	/* Pairs with sysfs_publish(). */
+	struct kernfs_node *node = smp_load_acquire(&file->node);
 
 	if (node && file->version != version)
 		kernfs_notify(node);

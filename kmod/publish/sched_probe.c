@@ -65,10 +65,13 @@ static void register_all(struct work_struct *work)
 		if (!probe->tracepoint)
 			registration->err = -EOPNOTSUPP;
 	}
-	if (registration->err)
+	if (registration->err) {
 		mod_delayed_work(kpool_wq, &unregistration, 0);
-	else
+	} else {
+		/* Pairs with probes_get(): whoever finds a user finds the probes registered. */
+		smp_mb__before_atomic();
 		atomic_inc(&users);
+	}
 	mutex_unlock(&probes_lock);
 }
 
@@ -77,6 +80,7 @@ int probes_get(void)
 {
 	struct registration registration = {};
 
+	/* Fully ordered if it succeeds. Pairs with register_all(). */
 	if (atomic_inc_not_zero(&users))
 		return 0;
 

@@ -63,8 +63,10 @@ static void raise_alarm(struct irq_work *work)
 	raw_spin_lock_irqsave(&watch->lock, flags);
 	thread = xa_load(&program->threads, READ_ONCE(watch->shared->alarm_thread));
 	rung = sched_alarm_is_due(watch) && may_ring(thread);
-	if (rung)
-		WRITE_ONCE(*thread->bell, KPOOL_BELL_ALARM);
+	if (rung) {
+		/* Pairs with the program's bell_listen(), after which it looks at the alarm. */
+		smp_store_release(thread->bell, KPOOL_BELL_ALARM);
+	}
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
 	if (rung)
 		wake_from_futex(&thread->watched);

@@ -183,8 +183,10 @@ int sysfs_publish(struct listing *listing, const char *name)
 		device_del(dev);
 		return err;
 	}
-	WRITE_ONCE(listing->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
-	WRITE_ONCE(listing->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
+	/* Pairs with notify_pollers(). */
+	smp_store_release(&listing->state_file.node, sysfs_get_dirent(dev->kobj.sd, "state"));
+	/* Likewise. */
+	smp_store_release(&listing->alerts_file.node, sysfs_get_dirent(dev->kobj.sd, "alerts"));
 	return 0;
 }
 

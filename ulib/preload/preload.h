@@ -20,11 +20,12 @@ void *find_real_function(const char *name);
 
 static inline void *real_function(void **cache, const char *name)
 {
-	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+	/* Pairs with the store below: the function's library may only just have been loaded. */
+	void *function = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
 
 	if (!function) {
 		function = find_real_function(name);
-		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
+		__atomic_store_n(cache, function, __ATOMIC_RELEASE);
 	}
 	return function;
 }
