@@ -61,7 +61,9 @@ static void loop_unlock(struct kpool_loop *loop, int cancel_state)
 /* The last touch of a request: from here on its owner may free it. */
 static void let_go(struct kpool_loop *loop, struct kpool_loop_request *request)
 {
+	/* Pairs with kpool_loop_submit() and kpool_loop_holds(). */
 	__atomic_store_n(&request->loop, NULL, __ATOMIC_RELEASE);
+	/* Pairs with kpool_loop_destroy(). */
 	__atomic_fetch_sub(&loop->held, 1, __ATOMIC_RELEASE);
 }
 
@@ -160,6 +162,7 @@ int kpool_loop_submit(struct kpool_loop *loop, struct kpool *pool,
 
 	if (err)
 		return err;
+	/* Pairs with let_go(). */
 	if (!__atomic_compare_exchange_n(&request->loop, &none, loop, false, __ATOMIC_ACQUIRE,
 					 __ATOMIC_RELAXED))
 		return -EALREADY;
@@ -212,6 +215,7 @@ struct kpool_loop_request *kpool_loop_reap(struct kpool_loop *loop)
 
 bool kpool_loop_holds(const struct kpool_loop_request *request)
 {
+	/* Pairs with let_go(). */
 	return __atomic_load_n(&request->loop, __ATOMIC_ACQUIRE);
 }
 
@@ -278,6 +282,7 @@ int kpool_loop_destroy(struct kpool_loop *loop)
 
 	pthread_mutex_lock(&loop->reap_lock);
 	cancel_state = loop_lock(loop);
+	/* Pairs with let_go(). */
 	busy = __atomic_load_n(&loop->held, __ATOMIC_ACQUIRE);
 	loop_unlock(loop, cancel_state);
 	pthread_mutex_unlock(&loop->reap_lock);

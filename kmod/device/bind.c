@@ -39,7 +39,7 @@ static void bind(struct client *client, struct listing *listing, struct quota *q
 	client->managed = arg->flags & KPOOL_BIND_MANAGED;
 	init_waitqueue_func_entry(&client->relay, relay_wakeup);
 	add_wait_queue(&listing->notified, &client->relay);
-	/* Pairs with client_check(). */
+	/* Pairs with client_check(), client_flushed(), device_poll() and watch_read(). */
 	smp_store_release(&client->listing, listing);
 	wake_up_all(&client->wait);
 

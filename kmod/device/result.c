@@ -16,6 +16,7 @@ static void make_ready(struct ticket *ticket)
 	else
 		list_add_tail(&ticket->pending, &client->ready);
 	mutex_unlock(&client->lock);
+	/* Pairs with device_poll(), which joins the queue before it takes the client's lock. */
 	if (wq_has_sleeper(&client->wait))
 		wake_up_all(&client->wait);
 	client_put(client);

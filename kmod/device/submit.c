@@ -39,6 +39,7 @@ static int admit(struct ticket *ticket, struct submission *sub, struct kpool_dut
 /* A cancel that found the ticket open, but not yet with the executor, has left a note. */
 static void heed_pending_cancel(struct ticket *ticket)
 {
+	/* Pairs with ticket_abort(), through the executor's in.lock. */
 	unsigned int pending_cancel = READ_ONCE(ticket->pending_cancel);
 
 	if (unlikely(pending_cancel))

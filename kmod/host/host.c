@@ -51,7 +51,7 @@ static void serve(struct work_struct *work)
 		cond_resched();
 		if (!time_until(READ_ONCE(ex->armed)))
 			exec_tick(ex);
-		/* Before the last look for chores, or a final announcement could be missed. */
+		/* Pairs with host_let_go(). Read first, or a last announcement could be missed. */
 		finished = smp_load_acquire(&host->released) && exec_state(ex) == KPOOL_TERMINATED;
 	} while (pool_serve(&host->local.pool, READ_ONCE(host->chores)));
 

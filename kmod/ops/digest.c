@@ -28,6 +28,7 @@ static struct crypto_shash *load_algorithm(u32 which)
 	algorithm = crypto_alloc_shash(algorithm_names[which], 0, 0);
 	if (IS_ERR(algorithm))
 		return algorithm == ERR_PTR(-ENOENT) ? ERR_PTR(-ENOPKG) : algorithm;
+	/* Pairs with the load above. After a failure, the address dependency orders the reads. */
 	earlier = cmpxchg(&algorithms[which], NULL, algorithm);
 	if (earlier)
 		crypto_free_shash(algorithm);

@@ -90,12 +90,13 @@ static void switch_out(struct watched *thread, bool preempted)
 	WRITE_ONCE(thread->state, WATCHED_RUNS);
 	if (task_state(task) == TASK_DEAD || task->self_exec_id != thread->exec_id) {
 		atomic_inc(&thread->watch->nr_gone);
-		/* Pairs with whoever removes it, and unpins its memory. */
+		/* Pairs with remove_gone(), which unpins its memory. */
 		smp_store_release(&thread->state, WATCHED_GONE);
 	} else if (preempted || task_is_running(task)) {
 		enter_state(thread, WATCHED_WAITS);
 	} else {
 		enter_state(thread, WATCHED_SLEEPS);
+		/* Pairs with wake_from_futex(); set_current_state() was the barrier. */
 		if (READ_ONCE(thread->missed_alarm) && xchg(&thread->missed_alarm, false))
 			irq_work_queue(&thread->watch->alarm);
 	}

@@ -24,7 +24,7 @@ struct program_thread {
 
 static bool wake_if_asleep(struct task_struct *task)
 {
-	/* Pairs with set_current_state(): the sleeper sees our stores, or we see its state. */
+	/* Pairs with set_current_state(): switch_out() sees missed_alarm, or we see the state. */
 	smp_mb();
 	return (task_state(task) & TASK_INTERRUPTIBLE) && wake_up_process(task);
 }

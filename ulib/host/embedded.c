@@ -38,6 +38,7 @@ static bool serve(struct host *host)
 {
 	struct embedded_pool *embedded = embedded_of(host, host);
 	struct executor *ex = &embedded->local.exec;
+	/* Pairs with request_shutdown(). */
 	unsigned int request = xchg(&embedded->request, 0);
 	bool terminated;
 
@@ -67,6 +68,7 @@ static void request_shutdown(struct host *host, unsigned int flags)
 {
 	struct embedded_pool *embedded = embedded_of(host, host);
 
+	/* Pairs with serve(). */
 	__atomic_fetch_or(&embedded->request, REQUESTED | flags, __ATOMIC_SEQ_CST);
 	bell_ring(&host->bell);
 }

@@ -33,6 +33,7 @@ void pool_put(struct kpool *pool)
 	struct host *host = pool->host;
 
 	happens_before(&pool->users);
+	/* Pairs with every other pool_put(): the last sees all that their callers did. */
 	if (!atomic_dec_and_test(&pool->users))
 		return;
 
@@ -128,6 +129,7 @@ int kpool_request_shutdown(struct kpool *pool, bool now)
 
 	atomic_add(1, &host->nr_requesting);
 	host->ops->request_shutdown(host, now ? KPOOL_SHUTDOWN_NOW : 0);
+	/* Pairs with pool_put(), which may then free the host. */
 	atomic_sub(1, &host->nr_requesting);
 	errno = saved_errno;
 	return 0;

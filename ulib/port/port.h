@@ -52,12 +52,14 @@ static inline void spin_init(struct kpool_spinlock *lock)
 
 static inline void spin_take(struct kpool_spinlock *lock)
 {
+	/* Pairs with spin_drop(), as do those in spin_take_contended(). */
 	if (unlikely(cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) != LOCK_FREE))
 		spin_take_contended(lock);
 }
 
 static inline void spin_drop(struct kpool_spinlock *lock)
 {
+	/* Pairs with spin_take(). */
 	if (unlikely(xchg_acq_rel(&lock->word, LOCK_FREE) == LOCK_CONTENDED))
 		futex_wake(&lock->word, 1);
 }
@@ -103,12 +105,14 @@ struct polling {
 
 static inline void bell_listen(struct bell *bell)
 {
+	/* Pairs with bell_strike(): that sees the listener, or this sees the ringer's writes. */
 	xchg_acq_rel(&bell->listening, BELL_AWAITED);
 }
 
 /* Rings the bell. Returns true if its futex has to be woken too. */
 static inline bool bell_strike(struct bell *bell)
 {
+	/* Pairs with bell_listen(), bell_wait() and thread_sleep(). */
 	int how = xchg_acq_rel(&bell->listening, 0);
 
 	return how && how != BELL_POLLED;

@@ -39,6 +39,7 @@ void init_completion(struct completion *completion)
 
 void complete_all(struct completion *completion)
 {
+	/* Pairs with completion_wait(). */
 	if (xchg_acq_rel(&completion->word, COMPLETE) == AWAITED)
 		futex_wake(&completion->word, INT_MAX);
 }
@@ -47,6 +48,7 @@ int completion_wait(struct completion *completion, s64 deadline, bool interrupti
 {
 	int err = deadline ? 0 : -ETIMEDOUT;
 
+	/* Pairs with complete_all(), even when it fails. */
 	while (cmpxchg(&completion->word, PENDING, AWAITED) != COMPLETE) {
 		if (err)
 			return err;
@@ -59,6 +61,7 @@ int bell_wait(struct bell *bell, s64 deadline)
 {
 	int err = deadline ? futex_wait(&bell->listening, BELL_AWAITED, deadline) : -ETIMEDOUT;
 
+	/* Pairs with bell_strike(). */
 	xchg_acq_rel(&bell->listening, 0);
 	return err;
 }

@@ -14,6 +14,7 @@ __thread struct port_thread port_self;
 
 static bool is_interrupted(bool interruptible)
 {
+	/* Pairs with wakeup_prepare_interrupt(). */
 	return interruptible && __atomic_load_n(&port_self.interrupted, __ATOMIC_SEQ_CST);
 }
 
@@ -23,6 +24,7 @@ int thread_sleep(s64 deadline, bool interruptible)
 
 	if (is_interrupted(interruptible))
 		deadline = 0;
+	/* The poll orders nothing. The exchange pairs with bell_strike(). */
 	if (deadline && bell_poll(&port_self.bell, &port_self.polling, deadline))
 		xchg_acq_rel(&port_self.bell.listening, 0);
 	else
@@ -32,6 +34,7 @@ int thread_sleep(s64 deadline, bool interruptible)
 
 void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread)
 {
+	/* Pairs with is_interrupted() and thread_clear_interrupt(). */
 	__atomic_store_n(&thread->interrupted, true, __ATOMIC_SEQ_CST);
 	wakeup_prepare(wakeup, thread);
 	if (thread->signal) {
@@ -44,6 +47,7 @@ void wakeup_prepare_interrupt(struct wakeup *wakeup, struct port_thread *thread)
 void wakeup_send_signal(struct port_thread *thread)
 {
 	tgkill(getpid(), thread->tid, thread->signal);
+	/* Pairs with thread_clear_interrupt(). */
 	if (__atomic_sub_fetch(&thread->signals_due, 1, __ATOMIC_SEQ_CST) == SIGNALS_AWAITED)
 		futex_wake(&thread->signals_due, 1);
 }
@@ -66,6 +70,7 @@ void thread_clear_interrupt(void)
 	if (!port_self.signal)
 		return;
 
+	/* Pairs with wakeup_send_signal(). */
 	while ((seen = __atomic_or_fetch(due, SIGNALS_AWAITED, __ATOMIC_SEQ_CST)) !=
 	       SIGNALS_AWAITED)
 		futex_wait(due, seen, KPOOL_FOREVER);

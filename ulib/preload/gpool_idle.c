@@ -22,7 +22,7 @@ void gpool_register(struct gpool *pool)
 {
 	pthread_mutex_lock(&pools_lock);
 	pool->next = pools;
-	/* A fork may come at any moment, and its child walks the list. */
+	/* Pairs with forget_threads(), in the child of a fork that may come at any moment. */
 	__atomic_store_n(&pools, pool, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&pools_lock);
 }

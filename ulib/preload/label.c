@@ -83,6 +83,7 @@ static struct label *fill(struct label **slot, const void *function)
 {
 	struct label *label = label_new(function), *other = NULL;
 
+	/* Pairs with function_label(), and with another thread's fill(). */
 	if (__atomic_compare_exchange_n(slot, &other, label, false, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
 		return label;
@@ -94,6 +95,7 @@ const char *function_label(const void *function)
 {
 	for (size_t i = 0; i < KPOOL_MAX_LABELS; i++) {
 		struct label **slot = &labels[((uintptr_t)function / 16 + i) % KPOOL_MAX_LABELS];
+		/* Pairs with fill(). */
 		struct label *label = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
 
 		if (!label)

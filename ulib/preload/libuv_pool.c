@@ -95,6 +95,7 @@ bool libuv_has_pool(void)
 
 struct kpool *libuv_pool_get(void)
 {
+	/* Pairs with finish_work(): that sees this user, or this sees no pool. */
 	nr_users++;
 	return pool;
 }
@@ -121,6 +122,7 @@ static __attribute__((__constructor__)) void prepare_for_fork(void)
 /* libuv lets the queued work run, and its threads end, before the process exits. */
 static __attribute__((__destructor__)) void finish_work(void)
 {
+	/* Pairs with libuv_pool_get(). */
 	struct kpool *last = atomic_exchange(&pool, NULL);
 
 	if (!last)

@@ -208,11 +208,11 @@ static __always_inline void member_ended(struct inline_run *run, int result)
 static __always_inline int leave_inline(struct inline_run *run, int failure)
 {
 	struct kpool_group *group = run->frame.group;
-	/* Pairs with group_share(). */
+	/* Pairs with group_fail(). Also orders member_ended() before the look at shared. */
 	bool hit = xchg(&group->inline_wait, NULL) != &run->wait;
 
 	frame_leave(&run->frame);
-	/* Likewise. */
+	/* Pairs with group_share(). */
 	if (likely(!failure && !smp_load_acquire(&group->shared) && !group->added))
 		return 0;
 	return wait_shared(group, KPOOL_FOREVER, hit ? &run->wait : NULL, failure);
@@ -242,7 +242,7 @@ static __always_inline int wait_inline(struct kpool_group *group, struct frame *
 
 	while (result >= 0 && group->added != READ_ONCE(group->taken) &&
 	       deque_pop(deque, group, &member)) {
-		/* See above. */
+		/* Pairs with group_fail(). */
 		if (unlikely(smp_load_acquire(&group->result) || is_interrupted() ||
 			     pool_is_orphaned(group->pool))) {
 			deque_push(deque, &member);

@@ -34,6 +34,7 @@ void race_report(struct kpool_future *future, int result)
 	if (!future_end(race->goal, (int)(future - race->futures)))
 		return;
 
+	/* Pairs with take_in_hand(): that sees the goal ended, or this sees its future. */
 	in_hand = xchg(&race->in_hand, NULL);
 	if (in_hand && in_hand != future)
 		kpool_future_cancel(in_hand, true);

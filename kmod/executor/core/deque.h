@@ -34,7 +34,7 @@ struct deque {
 
 static inline int deque_length(struct deque *deque)
 {
-	/* Each pairs with the other end's store of that index. */
+	/* The bottom pairs with deque_push() and deque_pop(), the top with deque_steal(). */
 	return (int)(smp_load_acquire(&deque->bottom) - smp_load_acquire(&deque->top));
 }
 
@@ -59,7 +59,7 @@ static inline void deque_push(struct deque *deque, const struct member *member)
 /* For a thief that found nothing. Returns false if a member has come meanwhile. */
 static inline bool deque_ask(struct deque *deque)
 {
-	/* Pairs with deque_push(). */
+	/* Pairs with deque_push(), and the look at quiet that follows it in add(). */
 	smp_store_mb(deque->quiet, false);
 	return deque_length(deque) <= 0;
 }
@@ -73,16 +73,18 @@ static inline bool deque_pop(struct deque *deque, struct kpool_group *group, str
 	if (member->group != group)
 		return false;
 
-	/* Pairs with deque_steal(). */
+	/* Pairs with deque_steal(): at least one of the two sees the other's index. */
 	xchg(&deque->bottom, bottom - 1);
 	if (likely(deque_length(deque) >= 0))
 		return true;
+	/* Pairs with deque_length() in a thief. */
 	xchg(&deque->bottom, bottom);
 	return false;
 }
 
 static inline void deque_undo_steal(struct deque *deque)
 {
+	/* Pairs with deque_length() in the worker, which may then reuse the slot. */
 	xchg(&deque->top, deque->top - 1);
 }
 

@@ -17,7 +17,7 @@ void group_share(struct executor *ex, struct kpool_group *group)
 	INIT_LIST_HEAD(&group->waiters);
 	group->nr_waiters = 0;
 	group->sequel = NULL;
-	/* Pairs with the owner's exchange of group->inline_wait: one of the two sees the other. */
+	/* Pairs with leave_inline(): that sees shared, or has_ended() sees its members' ends. */
 	smp_store_mb(group->shared, true);
 }
 

@@ -161,6 +161,7 @@ static bool take_any(struct executor *ex, struct deque *deque, struct kpool_grou
 	*member = *deque_slot(deque, i - 1);
 	for (; i != deque->bottom; i++)
 		*deque_slot(deque, i - 1) = *deque_slot(deque, i);
+	/* Needs no order: the locks keep out every other user of the deque. */
 	xchg(&deque->bottom, deque->bottom - 1);
 	note_taken(ex, deque, member);
 	return true;

@@ -132,6 +132,7 @@ static inline void task_begin(struct kpool_task *task)
 
 static inline bool task_hold(struct kpool_task *task)
 {
+	/* Pairs with task_release(). A failure orders nothing. */
 	return cmpxchg(&task->priv.held, 0, 1) == 0;
 }
 

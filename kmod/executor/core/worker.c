@@ -74,6 +74,7 @@ void exec_worker_reports(struct executor *ex, struct worker *worker)
 	if (worker->duty.reported || worker->duty.kind != KPOOL_DUTY_RUN)
 		return;
 	WRITE_ONCE(worker->duty.reported, true);
+	/* The lock or exchange that then tells the hearer orders both stores. */
 	atomic_add(1, &ex->out.reports);
 }
 
