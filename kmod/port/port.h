@@ -68,7 +68,10 @@ static inline s64 clock_now(void)
 	return ktime_get_ns();
 }
 
-/* Safe in any context. Nested ones are dropped in reverse order. */
+/*
+ * Safe wherever a spinlock_t is: on PREEMPT_RT, not in a hard interrupt, with interrupts or
+ * preemption off, or under a raw spinlock. Nested ones are dropped in reverse order.
+ */
 #define spin_init(spin) spin_lock_init(&(spin)->lock)
 #define spin_assert_held(spin) lockdep_assert_held(&(spin)->lock)
 

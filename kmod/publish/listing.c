@@ -148,7 +148,7 @@ static void notify_pollers(struct polled_file *file, u64 version)
 	file->version = version;
 }
 
-/* Safe in any context. The calls for one pool must not overlap. */
+/* Safe wherever a spinlock_t is. The calls for one pool must not overlap. */
 void listing_notify(struct listing *listing, enum kpool_state state, u64 events)
 {
 	notify_pollers(&listing->state_file, state);

@@ -23,6 +23,7 @@ void sched_watch_init(struct sched_watch *watch, struct kpool_sched_pool *shared
 {
 	*watch = (struct sched_watch){ .shared = shared };
 	raw_spin_lock_init(&watch->lock);
+	/* Not IRQ_WORK_HARD_IRQ: an alarm may take spinlocks, which sleep on PREEMPT_RT. */
 	init_irq_work(&watch->alarm, alarm);
 }
 
