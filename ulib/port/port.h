@@ -91,7 +91,7 @@ int completion_wait(struct completion *completion, s64 deadline, bool interrupti
 
 /* One thread sleeps on a bell: it listens, checks its condition, and waits. */
 struct bell {
-	int listening; /* 0, one of these, or KPOOL_BELL_ALARM once the module has woken the thread */
+	int listening; /* 0, one of these, or KPOOL_BELL_ALARM from the module */
 };
 
 #define BELL_AWAITED 1
