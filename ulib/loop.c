@@ -224,6 +224,24 @@ int kpool_loop_fd(const struct kpool_loop *loop)
 	return loop->uring ? -EINVAL : loop->fd;
 }
 
+/* Linux has messages from 5.18 on. A sandbox may forbid the question, and yet allow them. */
+static int sender_init(struct io_uring *sender)
+{
+	int err = ring_init_above_stdio(1, sender);
+	struct io_uring_probe *probe;
+
+	if (err)
+		return err;
+
+	probe = io_uring_get_probe_ring(sender);
+	if (probe && !io_uring_opcode_supported(probe, OP_MSG_RING)) {
+		io_uring_queue_exit(sender);
+		err = -EOPNOTSUPP;
+	}
+	io_uring_free_probe(probe);
+	return err;
+}
+
 /* Takes over @fd, which is the result of the call that opened it. */
 static int loop_create(int fd, bool uring, struct kpool_loop **created)
 {
@@ -243,7 +261,7 @@ static int loop_create(int fd, bool uring, struct kpool_loop **created)
 		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 	};
 	if (uring) {
-		err = ring_init_above_stdio(1, &loop->sender);
+		err = sender_init(&loop->sender);
 		if (err)
 			goto err_free;
 	}

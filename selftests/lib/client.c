@@ -33,6 +33,12 @@ struct kpool_ioc_bind pool_of(unsigned int core, unsigned int max, unsigned int 
 	return arg;
 }
 
+/* By the version, so that a module which has lost its commands cannot pass. */
+int ring_if_any(void)
+{
+	return kernel_is_at_least(6, 0) ? 0 : NO_RING;
+}
+
 void client_open(struct client *client, int ring_flags)
 {
 	/* A polling thread that spins would take one of the machine's two CPUs. */

@@ -30,6 +30,9 @@ struct client {
 struct kpool_ioc_bind pool_of(unsigned int core, unsigned int max, unsigned int queue);
 void set_value(struct kpool_values *values, enum kpool_key key, int64_t value);
 
+/* A plain ring's flags or, before Linux 6.0, NO_RING. */
+int ring_if_any(void);
+
 void client_open(struct client *client, int ring_flags);
 /* Both open the device first. A refused attach leaves it open and returns the error. */
 void client_create(struct client *client, int ring_flags, struct kpool_ioc_bind arg);

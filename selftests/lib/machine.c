@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +65,16 @@ int write_text(const char *path, const char *text)
 	err = write(fd, text, strlen(text)) < 0 ? -errno : 0;
 	close(fd);
 	return err;
+}
+
+bool kernel_is_at_least(int major, int minor)
+{
+	char wanted[32];
+	struct utsname system;
+
+	MUST(uname(&system));
+	snprintf(wanted, sizeof(wanted), "%d.%d", major, minor);
+	return strverscmp(system.release, wanted) >= 0;
 }
 
 long long pool_figure(const char *pool, const char *file)

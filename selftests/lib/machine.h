@@ -17,6 +17,8 @@ const char *read_text(const char *path);
 /* In one write. Returns 0 or a negative errno. */
 int write_text(const char *path, const char *text);
 
+bool kernel_is_at_least(int major, int minor);
+
 #define POOL_FILE(pool, file) path_of("/sys/class/kpool/%s/%s", pool, file)
 
 long long pool_figure(const char *pool, const char *file);

@@ -220,7 +220,7 @@ FIXTURE(unbound)
 
 FIXTURE_SETUP(unbound)
 {
-	client_open(&self->client, 0);
+	client_open(&self->client, ring_if_any());
 }
 
 /* Whatever was refused, the descriptor is as good as new. */

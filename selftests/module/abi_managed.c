@@ -121,11 +121,16 @@ TEST_F(managed, only_what_was_handed_over_can_be_finished)
 	EXPECT_EQ(1, query(client).caller_ran);
 }
 
-TEST_F(managed, a_task_needs_a_tag_and_an_ioctl)
+TEST_F(managed, a_task_needs_a_tag)
+{
+	EXPECT_EQ(-EINVAL, submit(self, 0));
+	EXPECT_EQ(1, query(&self->client).accepted);
+}
+
+TEST_F(managed, a_task_cannot_come_from_a_ring)
 {
 	struct client ring;
 
-	EXPECT_EQ(-EINVAL, submit(self, 0));
 	client_open(&ring, 0);
 	MUST(dup2(self->client.fd, ring.fd));
 	EXPECT_EQ(-EOPNOTSUPP, outcome(&ring, nop_op(2)));

@@ -19,7 +19,7 @@ TEST(an_output_arrives_though_the_thread_that_submitted_it_has_exited)
 {
 	struct client client;
 
-	client_create(&client, 0, pool_of(1, 1, 8));
+	client_create(&client, ring_if_any(), pool_of(1, 1, 8));
 	launch(&client, sleep_op(1, HOUR));
 	actor_join(actor_start(launch_a_digest, &client));
 	ASSERT_EQ(-EINPROGRESS, cancel_tag(&client, 1, KPOOL_CANCEL_INTERRUPT));
@@ -90,7 +90,7 @@ TEST(a_descriptor_that_was_added_to_epoll_before_it_had_a_pool_wakes_it)
 
 TEST(the_worker_is_free_once_its_result_has_been_heard)
 {
-	for (int ring_flags = NO_RING; ring_flags <= 0; ring_flags++) {
+	for (int ring_flags = NO_RING; ring_flags <= ring_if_any(); ring_flags++) {
 		struct client client;
 
 		client_create(&client, ring_flags, pool_of(1, 1, 0));
@@ -109,7 +109,7 @@ TEST(a_submit_of_the_first_releases_size_still_works)
 	arg.size = first_size;
 	memset((char *)&arg + first_size, 0xff, sizeof(arg) - first_size);
 	before = arg;
-	for (int ring_flags = NO_RING; ring_flags <= 0; ring_flags++) {
+	for (int ring_flags = NO_RING; ring_flags <= ring_if_any(); ring_flags++) {
 		client_create(&client, ring_flags, pool_of(1, 1, 1));
 		ASSERT_EQ(0, request(&client, KPOOL_IOC_SUBMIT, &arg));
 		EXPECT_EQ(0, memcmp(&before, &arg, sizeof(arg)));

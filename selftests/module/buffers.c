@@ -46,7 +46,7 @@ FIXTURE_SETUP(fuse)
 	mounts_begin();
 	self->server = fuse_start();
 	self->page = map_page(self->server->file);
-	client_create(&self->client, 0, pool_of(1, 1, 8));
+	client_create(&self->client, ring_if_any(), pool_of(1, 1, 8));
 }
 
 FIXTURE_TEARDOWN_PARENT(fuse)

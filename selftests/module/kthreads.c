@@ -83,7 +83,7 @@ TEST(a_filesystem_can_be_unmounted_as_soon_as_the_result_is_there)
 	struct client client;
 
 	mounts_begin();
-	client_create(&client, 0, pool_of(1, 1, 8));
+	client_create(&client, ring_if_any(), pool_of(1, 1, 8));
 	delayed.schedule = KPOOL_AFTER_DELAY;
 	delayed.delay_ns = BRIEF;
 	for (int i = 0; i < 10; i++) {
@@ -164,7 +164,7 @@ TEST_F(modprobe, a_submit_does_not_wait_for_it)
 	struct client client;
 	struct actor *submitter;
 
-	client_create(&client, 0, pool_of(1, 1, 8));
+	client_create(&client, ring_if_any(), pool_of(1, 1, 8));
 	submitter = actor_start(submit_sha512, &client);
 	AWAIT_COUNT(&submitter->returned, 1);
 	MUST(open("/run/modprobe-gate", O_RDWR));

@@ -47,7 +47,7 @@ TEST(a_modules_operation_exists_while_it_is_loaded_and_holds_it_while_it_runs)
 	count.op.opcode = KPOOL_OP_FIRST_CUSTOM;
 	count.op.arg = '\n';
 	count.op.output = ADDRESS(&lines);
-	client_create(&client, 0, pool_of(1, 1, 8));
+	client_create(&client, ring_if_any(), pool_of(1, 1, 8));
 	EXPECT_EQ(-EBADRQC, outcome(&client, count));
 	ASSERT_EQ(0, load_module("kmod/examples/kpool_count.ko", ""));
 	EXPECT_EQ(0, outcome(&client, count));

@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "machine.h"
 #include "suite.h"
 
 #define NR_REQUESTS 300
@@ -333,6 +334,21 @@ TEST_F(one_loop, only_a_working_ring_is_accepted)
 	EXPECT_EQ(-EBADFD, kpool_loop_create_uring(ring.ring_fd, &loop));
 	io_uring_queue_exit(&ring);
 	EXPECT_EQ(NULL, loop);
+}
+
+/* Before Linux 5.18, no result could ever reach it. */
+TEST_F(one_loop, a_ring_is_refused_unless_results_can_reach_it)
+{
+	ASSERT_EQ(0, io_uring_queue_init(1, &ring, 0));
+	on_ring = true;
+	if (kernel_is_at_least(5, 18)) {
+		ASSERT_EQ(0, kpool_loop_create_uring(ring.ring_fd, &loop));
+		ASSERT_EQ(0, submit(make_pool(1, 1, 1), 3));
+		EXPECT_EQ(3, result_of(3));
+	} else {
+		EXPECT_EQ(-EOPNOTSUPP, kpool_loop_create_uring(ring.ring_fd, &loop));
+	}
+	EXPECT_EQ(0, close_loop());
 }
 
 TEST_F(one_loop, a_result_never_reaches_a_ring_that_reuses_the_descriptor)

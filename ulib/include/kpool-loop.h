@@ -54,8 +54,8 @@ int kpool_loop_create(struct kpool_loop **loop);
  *	touches the submission queue.
  * @loop: Receives it.
  *
- * Return: 0, -EBADF, -EOPNOTSUPP if @ring_fd is not an io_uring, -EBADFD if it
- * is still disabled, or an error of io_uring_setup(2).
+ * Return: 0, -EBADF, -EOPNOTSUPP if @ring_fd is not an io_uring or Linux is older
+ * than 5.18, -EBADFD if the ring is still disabled, or an error of io_uring_setup(2).
  */
 int kpool_loop_create_uring(int ring_fd, struct kpool_loop **loop);
 
