@@ -157,6 +157,34 @@ TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
 	EXPECT_LE(90, (int)(100 * sim.done / sim.possible));
 }
 
+/* Before a first task has ended, one that takes a second looks like a hang. */
+TEST(a_busy_pool_that_probes_took_to_the_maximum_is_not_hung_once_tasks_end)
+{
+	begin(2, 4, SECOND, CONSTANT, 1);
+	set(KPOOL_KEY_SHED, 1);
+	set(KPOOL_KEY_FAIR, 1);
+	sim_run(100 * MS);
+	EXPECT_EQ(4, stats().limit);
+	EXPECT_EQ(KPOOL_LIMIT_HUNG, stats().limit_reason);
+	for (unsigned int i = 0; i < 100; i++) {
+		sim_run(SECOND);
+		ASSERT_EQ(KPOOL_LIMIT_MAX_SIZE, stats().limit_reason);
+	}
+}
+
+TEST(a_pool_is_not_hung_once_its_last_tasks_have_ended)
+{
+	begin(2, 64, SECOND, CONSTANT, 1);
+	client->outstanding = 0;
+	send_burst(client, 3);
+	sim_run(100 * MS);
+	EXPECT_EQ(KPOOL_LIMIT_HUNG, stats().limit_reason);
+	sim_run(2 * SECOND);
+	EXPECT_EQ(KPOOL_LIMIT_DEMAND, stats().limit_reason);
+	send_burst(client, 8);
+	EXPECT_EQ(KPOOL_LIMIT_DEMAND, stats().limit_reason);
+}
+
 TEST(workers_that_are_stuck_for_good_are_made_up_for)
 {
 	begin(4, 64, 10 * MS, CONSTANT, 1);

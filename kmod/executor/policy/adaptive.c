@@ -35,9 +35,25 @@ enum kpool_limit_reason adaptive_reason(const struct executor *ex)
 {
 	const struct search *search = &ex->adaptive.search;
 
-	if (search->best == ex->config.max_size && search->reason == KPOOL_LIMIT_GAIN)
+	if (search->reason == KPOOL_LIMIT_HUNG && !ex->meter.fresh.count)
+		return KPOOL_LIMIT_HUNG;
+	if (search->best == ex->config.max_size)
 		return KPOOL_LIMIT_MAX_SIZE;
-	return search->reason;
+	return search->reason == KPOOL_LIMIT_HUNG ? KPOOL_LIMIT_DEMAND : search->reason;
+}
+
+/* Takes the runs that have ended. If there are any, the pool is no longer hung. */
+static struct runs take_runs(struct executor *ex)
+{
+	struct adaptive *adaptive = &ex->adaptive;
+	struct runs runs = ex->meter.fresh;
+
+	ex->meter.fresh = (struct runs){};
+	if (runs.count && adaptive->search.reason == KPOOL_LIMIT_HUNG) {
+		adaptive->search.reason = KPOOL_LIMIT_DEMAND;
+		adaptive->told_reason = KPOOL_LIMIT_DEMAND; /* no decision, so no event */
+	}
+	return runs;
 }
 
 /* Noise alone can tip a failed trial between no gain and harm, so that is no new decision. */
@@ -112,7 +128,7 @@ void adaptive_reconcile(struct executor *ex)
 	adaptive->wanted_at = adaptive->looked_at;
 	adaptive->progress_at = adaptive->looked_at;
 	adaptive->look_at = adaptive->looked_at + LOOK_MIN_NS;
-	ex->meter.fresh = (struct runs){};
+	take_runs(ex);
 }
 
 static void note_blocked(struct executor *ex, unsigned int blocked, s64 now)
@@ -157,7 +173,7 @@ static void steer(struct executor *ex, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
-	struct period latest = { .ns = now - adaptive->looked_at, .runs = ex->meter.fresh };
+	struct period latest = { .ns = now - adaptive->looked_at, .runs = take_runs(ex) };
 
 	latest.busy_ns = latest.ns * nr_active(ex);
 	search->least = least_workers(ex);
@@ -219,7 +235,7 @@ void adaptive_look(struct executor *ex)
 		ex->saturated = false;
 	}
 	adaptive->looked_at = now;
-	ex->meter.fresh = (struct runs){};
+	take_runs(ex);
 	exec_unlock(ex);
 	mutex_unlock(&ex->main_lock);
 }
