@@ -157,6 +157,22 @@ TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
 	EXPECT_LE(90, (int)(100 * sim.done / sim.possible));
 }
 
+TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
+{
+	unsigned int before;
+
+	begin(2, SIM_WORKERS, 10 * MS, CACHED, 1);
+	sim.excess = THRASH;
+	sim.places = 32;
+	sim_run(10 * SECOND);
+	sim.places = 0;
+	sim_run(SECOND);
+	before = stats().active;
+	sim_run(60 * SECOND);
+	EXPECT_LT(before, stats().active);
+	EXPECT_GE(before + 30, stats().active);
+}
+
 /* Before a first task has ended, one that takes a second looks like a hang. */
 TEST(a_busy_pool_that_probes_took_to_the_maximum_is_not_hung_once_tasks_end)
 {

@@ -15,6 +15,7 @@
 #define HANG_RUNS 4
 #define HANG_MIN_NS (20 * NSEC_PER_MSEC)
 #define HANG_MAX_NS (10 * NSEC_PER_SEC)
+#define HANG_MAX_WAITS 8 /* times the first, if that is longer */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -134,7 +135,7 @@ void adaptive_reconcile(struct executor *ex)
 static void note_blocked(struct executor *ex, unsigned int blocked, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;
-	unsigned int busy = max(nr_active(ex), 1U);
+	unsigned int busy = nr_active(ex);
 	s64 share = div64_s64(min(blocked, busy) * ONE, busy);
 
 	adaptive->blocked = (7 * adaptive->blocked + share) / 8;
@@ -157,16 +158,45 @@ static void probe_if_hung(struct executor *ex, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
+	struct hang *hang = &adaptive->hang;
 	s64 first = max_t(s64, HANG_RUNS * runs_weighted_mean(&ex->meter.recent), HANG_MIN_NS);
-	s64 wait = adaptive->hang_ns ?: first;
+	s64 wait = hang->wait_ns ?: first;
 
 	if (now - adaptive->progress_at < wait || nr_active(ex) < search->size ||
 	    search->size >= search->most || adaptive->blocked < ONE / 2)
 		return;
 
+	if (!hang->wait_ns)
+		*hang = (struct hang){ .since = adaptive->progress_at };
+	if (!hang->overruled && nr_active(ex) > search->best)
+		hang->overruled = search->best;
+	hang->wait_ns = min(2 * wait, max_t(s64, HANG_MAX_WAITS * first, HANG_MAX_NS));
 	adaptive->progress_at = now;
-	adaptive->hang_ns = min(2 * wait, max_t(s64, first, HANG_MAX_NS));
-	search_move(search, min(nr_active(ex) + 1, search->most), KPOOL_LIMIT_HUNG);
+	search_shift(search, min(nr_active(ex) + 1, search->most), KPOOL_LIMIT_HUNG);
+}
+
+/*
+ * A probe may get through a few tasks that need no back end, and then hang like the others.
+ * So a hang lasts until a run has ended for each worker, or until a run that hung ends. In
+ * that case the back end was only slow, and a decision for fewer workers holds after all.
+ */
+static void note_progress(struct adaptive *adaptive, const struct runs *runs, s64 now)
+{
+	struct search *search = &adaptive->search;
+	struct hang *hang = &adaptive->hang;
+	bool was_slow = (s64)runs->sum_ns >= now - hang->since;
+
+	adaptive->progress_at = now;
+	if (!hang->wait_ns)
+		return;
+
+	hang->nr_ended += runs->count;
+	if (was_slow && hang->overruled)
+		search_shift(search,
+			     clamp_t(unsigned int, hang->overruled, search->least, search->best),
+			     KPOOL_LIMIT_DEMAND);
+	if (was_slow || hang->nr_ended >= search->size)
+		hang->wait_ns = 0;
 }
 
 static void steer(struct executor *ex, s64 now)
@@ -178,10 +208,8 @@ static void steer(struct executor *ex, s64 now)
 	latest.busy_ns = latest.ns * nr_active(ex);
 	search->least = least_workers(ex);
 	search->most = ceiling(ex);
-	if (latest.runs.count) {
-		adaptive->progress_at = now;
-		adaptive->hang_ns = 0;
-	}
+	if (latest.runs.count)
+		note_progress(adaptive, &latest.runs, now);
 
 	if (search->size > search->most)
 		search_move(search, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
@@ -219,7 +247,8 @@ void adaptive_look(struct executor *ex)
 	now = clock_now();
 	adaptive->look_at = KPOOL_FOREVER;
 	if (may_look(ex)) {
-		if (counts)
+		/* With no worker busy, a count would make any task seem to compute. */
+		if (counts && nr_active(ex))
 			note_blocked(ex, blocked, now);
 		if (wants_workers(ex))
 			adaptive->wanted_at = now;

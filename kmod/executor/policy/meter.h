@@ -6,7 +6,7 @@
 #include "port.h"
 
 #define RUNS_UNIT_SHIFT 10 /* squares are of microseconds, near enough */
-#define RUNS_LONGEST (1ULL << 26) /* in those units: a minute */
+#define RUNS_LONGEST (1ULL << 26) /* in those units: a minute, the most that a run weighs */
 #define RUNS_REMEMBERED 256
 
 struct runs {
@@ -48,8 +48,8 @@ static inline void meter_count(struct meter *meter, s64 ran)
 {
 	/* The clock is read outside the locks, so an interval can come out negative. */
 	u64 ns = max_t(s64, ran, 1);
-	u64 units = min_t(u64, ns >> RUNS_UNIT_SHIFT, RUNS_LONGEST);
-	struct runs run = { 1, ns, units * units };
+	u64 units = min_t(u64, ns >> RUNS_UNIT_SHIFT, ~0ULL / RUNS_LONGEST);
+	struct runs run = { 1, ns, units * min_t(u64, units, RUNS_LONGEST) };
 	struct runs *recent = &meter->recent;
 
 	if (recent->count == RUNS_REMEMBERED)

@@ -16,6 +16,7 @@
 #define NOISY_STEP (ONE * 2 / 9) /* the most that noise raises the least step to */
 #define MAX_STEP_UP ONE
 #define MAX_STEP_DOWN (ONE / 3)
+#define STEP_AFTER_HANG (ONE / 4)
 #define WORTH (ONE / 5) /* of what the added workers could add, that they have to */
 #define DOUBT (ONE * 2 / 5) /* more, at the most */
 
@@ -73,9 +74,23 @@ void search_move(struct search *search, unsigned int size, enum kpool_limit_reas
 	search->reason = reason;
 	search->step = MAX_STEP_UP;
 	plan_trial(search, true);
-	/* What looks like a hang may be a slowdown, which only the old run time can show. */
-	if (reason != KPOOL_LIMIT_HUNG)
-		search->known.count = 0;
+	search->known.count = 0;
+}
+
+/*
+ * Like search_move(), but the measurement goes on. What looks like a hang may be a slowdown,
+ * which only this period and the old run time can show.
+ */
+void search_shift(struct search *search, unsigned int size, enum kpool_limit_reason reason)
+{
+	struct period period = search->period;
+	struct result known = search->known;
+
+	search_move(search, size, reason);
+	search->period = period;
+	search->known = known;
+	if (known.run_ns)
+		search->step = STEP_AFTER_HANG;
 }
 
 void search_start(struct search *search, unsigned int size)

@@ -43,6 +43,7 @@ struct search {
 
 void search_start(struct search *search, unsigned int size);
 void search_move(struct search *search, unsigned int size, enum kpool_limit_reason reason);
+void search_shift(struct search *search, unsigned int size, enum kpool_limit_reason reason);
 void search_pause(struct search *search);
 void search_advance(struct search *search, const struct period *latest);
 
