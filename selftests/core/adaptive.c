@@ -132,6 +132,17 @@ TEST(tasks_that_only_become_longer_keep_their_workers)
 	EXPECT_LE(30, mean_limit(100 * client->cost));
 }
 
+TEST(tasks_that_only_become_shorter_get_no_more_workers)
+{
+	begin(2, SIM_WORKERS, 100 * MS, EXPONENTIAL, 1);
+	sim.excess = THRASH;
+	sim.places = 16;
+	sim_run(300 * client->cost);
+	client->cost /= 10;
+	sim_run(50 * client->cost);
+	EXPECT_GE(24, mean_limit(500 * client->cost));
+}
+
 TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
 {
 	unsigned int before, soon;

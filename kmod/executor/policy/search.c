@@ -15,7 +15,10 @@
 #define MIN_STEP (ONE / 12)
 #define NOISY_STEP (ONE * 2 / 9) /* the most that noise raises the least step to */
 #define MAX_STEP_UP ONE
-#define MAX_STEP_DOWN (ONE / 3)
+#define NOISY_STEP_UP (ONE / 2) /* the most, where runs vary widely and the pool is not small */
+#define SMALL_POOL 16
+#define MAX_STEP_DOWN (ONE / 3) /* unless runs are slow */
+#define STEP_PER_LOAD (ONE * 3 / 5) /* down, by at least this much of load() */
 #define STEP_AFTER_HANG (ONE / 4)
 #define WORTH (ONE / 5) /* of what the added workers could add, that they have to */
 #define DOUBT (ONE * 2 / 5) /* more, at the most */
@@ -31,6 +34,9 @@
 #define MAX_REST 4
 #define LOADED (ONE * 23 / 20) /* a run time, over the unloaded one */
 #define TRIALS_PER_DOWN 8 /* while runs are quicker than that */
+#define TRUSTED_RUNS 100 /* behind the unloaded run time, before it can overrule a result */
+#define MAX_UNLOADED_RISE (ONE * 3 / 2) /* one result counts for no more than this, over it */
+#define CHANCE 3 /* times its error, that luck can put a result off by */
 
 #define SLOWDOWN (ONE * 5 / 6) /* the change to 2.4 times the run time */
 #define SURE_OF_SLOWDOWN 70
@@ -50,6 +56,11 @@ static s64 scale(s64 value, s64 ratio)
 static void blend(s64 *mean, s64 value)
 {
 	*mean += div64_s64(value - *mean, 4);
+}
+
+static s64 share_of(const struct result *result, s64 count)
+{
+	return div64_s64(ONE * result->count, count);
 }
 
 static void set_size(struct search *search, unsigned int size)
@@ -106,11 +117,12 @@ void search_pause(struct search *search)
 	search->unfinished_ns = 0;
 }
 
-/* Long runs show in the workers' time well before they end. */
+/* Long runs show in the workers' time well before they end. Added workers have none yet. */
 static s64 spread_in_period(const struct search *search)
 {
 	const struct runs *runs = &search->period.runs;
-	s64 age = div64_s64(search->unfinished_ns, max(search->size, search->best) ?: 1);
+	unsigned int workers = search->size > search->best ? 0 : search->settling;
+	s64 age = div64_s64(search->unfinished_ns, max(workers, search->best) ?: 1);
 	s64 long_run = max(runs_weighted_mean(runs), age);
 	s64 spread = div64_s64(ONE * long_run, runs_mean(runs) ?: 1) - ONE;
 
@@ -178,8 +190,36 @@ static unsigned int neighbour(const struct search *search)
 	return clamp_t(s64, size, search->least, max(search->most, search->best));
 }
 
+/* How far runs are past the time at which the back end counts as loaded; below 0 if not. */
+static s64 load(const struct search *search, const struct result *result)
+{
+	if (!search->unloaded.count)
+		return -ONE;
+	return change(scale(search->unloaded.run_ns, LOADED), result->run_ns);
+}
+
+static bool is_loaded(const struct search *search, const struct result *result)
+{
+	return load(search, result) >= 0;
+}
+
+/*
+ * Slow runs make each trial slow, so the way down from there has to take few trials. Where runs
+ * vary widely, harm shows late, and the size may already be too large when the next step begins.
+ */
+static void bound_step(struct search *search)
+{
+	s64 for_load = scale(load(search, &search->known), STEP_PER_LOAD);
+
+	if (!search->upwards)
+		search->step = clamp_t(s64, for_load, search->step, ONE);
+	else if (search->spread > ONE && search->best > SMALL_POOL)
+		search->step = min(search->step, NOISY_STEP_UP);
+}
+
 static void begin_trial(struct search *search)
 {
+	bound_step(search);
 	if (neighbour(search) != search->best) {
 		set_size(search, neighbour(search));
 		return;
@@ -243,18 +283,18 @@ static void hold(struct search *search, const struct result *result)
 static void accept(struct search *search, const struct result *result, bool wholly)
 {
 	s64 most = search->upwards ? MAX_STEP_UP : MAX_STEP_DOWN;
+	s64 step = search->step;
 
+	/* One gain after failed trials may be luck, at the edge of what the back end can bear. */
+	if (!wholly)
+		step /= 2;
+	else if (!search->upwards || !search->failures)
+		step *= 2;
 	search->best = search->size;
-	search->step = clamp_t(s64, wholly ? search->step * 2 : search->step / 2,
-			       least_step(search), most);
+	search->step = clamp_t(s64, step, least_step(search), most);
 	search->failures = 0;
 	remember(search, result);
 	begin_trial(search);
-}
-
-static bool is_loaded(const struct search *search, const struct result *result)
-{
-	return search->unloaded_ns && result->run_ns >= scale(search->unloaded_ns, LOADED);
 }
 
 /*
@@ -283,15 +323,37 @@ static void turn_back(struct search *search)
 }
 
 /*
- * More workers have helped where runs took @run_ns. A back end that is recovering can make any
- * growth look good, so only a failed trial of fewer workers shows that tasks have got longer.
+ * More workers than @few have helped. A back end that is recovering can make any growth look
+ * good, so only a failed trial of fewer workers shows that tasks have got longer.
  */
-static void note_unloaded(struct search *search, s64 run_ns)
+static void note_unloaded(struct search *search, const struct result *few)
 {
-	if (!search->unloaded_ns)
-		search->unloaded_ns = run_ns;
-	else if (!search->upwards || run_ns < scale(search->unloaded_ns, LOADED))
-		blend(&search->unloaded_ns, run_ns);
+	struct result *unloaded = &search->unloaded;
+	s64 run_ns = few->run_ns;
+
+	if (unloaded->count >= TRUSTED_RUNS) {
+		if (search->upwards && is_loaded(search, few))
+			return;
+		run_ns = min(run_ns, scale(unloaded->run_ns, MAX_UNLOADED_RISE));
+	}
+	/* Results count by their runs, and the latest for at least a quarter. */
+	unloaded->count = min(unloaded->count, 3 * few->count) + few->count;
+	unloaded->run_ns += scale(run_ns - unloaded->run_ns, share_of(few, unloaded->count));
+}
+
+/*
+ * A period that happened to draw few long tasks seems quicker than the unloaded back end, and
+ * no larger size could match it. So it is averaged with that, unless luck cannot explain it.
+ */
+static s64 likely_run(const struct search *search, const struct result *few)
+{
+	const struct result *unloaded = &search->unloaded;
+	s64 quicker = change(few->run_ns, unloaded->run_ns);
+
+	if (quicker <= 0 || quicker * quicker > CHANCE * CHANCE * variance(search, few))
+		return few->run_ns;
+	return unloaded->run_ns +
+	       scale(few->run_ns - unloaded->run_ns, share_of(few, unloaded->count + few->count));
 }
 
 /*
@@ -305,7 +367,7 @@ static void judge(struct search *search, const struct result *result)
 	const struct result *many = up ? result : &search->known;
 	s64 step = up ? change(search->best, search->size) : change(search->size, search->best);
 	s64 added = change(few->busy, many->busy);
-	s64 gain = added - change(few->run_ns, many->run_ns);
+	s64 gain = added - change(likely_run(search, few), many->run_ns);
 	s64 margin = gain - price(search, few, step);
 	bool clear = is_clear(search, result, margin, SURE);
 
@@ -314,7 +376,7 @@ static void judge(struct search *search, const struct result *result)
 		return;
 
 	if (margin > 0) {
-		note_unloaded(search, few->run_ns);
+		note_unloaded(search, few);
 		if (up)
 			search->reason = KPOOL_LIMIT_GAIN;
 	} else {

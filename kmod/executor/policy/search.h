@@ -31,7 +31,7 @@ struct search {
 	struct period period; /* at this size */
 	unsigned int settling; /* the larger of this size and the last, until that has worn off */
 	struct result known; /* at the best size */
-	s64 unloaded_ns; /* a run at sizes where more workers still helped */
+	struct result unloaded; /* averaged over sizes where more workers still helped */
 	s64 unfinished_ns; /* workers' time in runs that have yet to end, roughly */
 	s64 spread; /* the variance of run times, over the square of their mean */
 
