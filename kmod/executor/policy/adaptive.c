@@ -253,7 +253,7 @@ void adaptive_look(struct executor *ex)
 		if (wants_workers(ex))
 			adaptive->wanted_at = now;
 
-		/* Where tasks come at random, the queue is empty now and then even under overload. */
+		/* If tasks come at random, even an overloaded queue is empty now and then. */
 		if (now - adaptive->wanted_at <= runs_weighted_mean(&ex->meter.recent)) {
 			steer(ex, now);
 			adaptive->look_at = now + look_gap(ex, now);
