@@ -23,10 +23,10 @@ static bool retune_all(const struct config_file *file, bool dry_run)
 
 static bool await_source(const char *path, struct source *source)
 {
-	int64_t deadline = now_ns() + (UNSEEN_WRITER_S + 1) * NSEC_PER_SEC;
+	int64_t deadline = kpool_now() + (UNSEEN_WRITER_S + 1) * NSEC_PER_SEC;
 
 	while (!read_source(path, source)) {
-		if (now_ns() > deadline) {
+		if (kpool_now() > deadline) {
 			say("'%s' is still being written: a program has it open; close it there",
 			    path);
 			return false;

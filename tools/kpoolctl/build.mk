@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-kpoolctl-cppflags := -DKPOOL_VERSION=$(VERSION)
 kpoolctl-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/kpoolctl/*.c tools/kpoolctl/*/*.c))
-
-$(kpoolctl-objs): KPOOL_CPPFLAGS += $(kpoolctl-cppflags)
-LINT_CPPFLAGS += $(kpoolctl-cppflags)
 
 all: $(O)/kpoolctl
 $(O)/kpoolctl: private LIBS := -lsmartcols -ljansson -lncursesw -ltinfo -linih -lmicrohttpd -lz \

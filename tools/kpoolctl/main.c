@@ -11,9 +11,6 @@
 #include "clock.h"
 #include "kpoolctl.h"
 
-#define QUOTE(text) #text
-#define STRINGIFY(macro) QUOTE(macro)
-
 static const struct command *const commands[] = {
 	&list_command,	&top_command,	    &show_command,     &doctor_command,
 	&stack_command, &watch_command,	    &set_command,      &reset_command,
@@ -160,7 +157,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		usage_error("a command is missing");
 	if (!strcmp(argv[1], "--version")) {
-		puts("kpoolctl " STRINGIFY(KPOOL_VERSION));
+		printf("kpoolctl %s\n", kpool_version());
 		finish(EXIT_SUCCESS);
 	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {

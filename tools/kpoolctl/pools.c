@@ -12,7 +12,7 @@ static int add_name(const char *name, void *data)
 {
 	struct pool_names *names = data;
 
-	names->name = must(reallocarray(names->name, names->count + 1, sizeof(*names->name)));
+	GROW(names->name, names->count + 1);
 	names->name[names->count++] = must(strdup(name));
 	return 0;
 }

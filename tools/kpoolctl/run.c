@@ -59,7 +59,7 @@ static char *find_library(void)
 
 	*strrchr(dir, '/') = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(places) && !found; i++) {
-		char *path = join(dir, "/", places[i]);
+		char *path = format("%s/%s", dir, places[i]);
 
 		found = realpath(path, NULL);
 		free(path);
@@ -78,7 +78,7 @@ static bool preload(void)
 	bool usable = library && !strpbrk(library, " :");
 
 	if (usable) {
-		all = others && *others ? join(others, ":", library) : join("", "", library);
+		all = others && *others ? format("%s:%s", others, library) : format("%s", library);
 		set_variable("LD_PRELOAD", all);
 		free(all);
 	} else if (library) {

@@ -138,7 +138,7 @@ static struct libscols_table *decisions_table(const struct view *view)
 
 	for (int i = 0; i < DECISIONS_SHOWN && (event = earlier_decision(view, event)); i++) {
 		kpool_event_format(event, text, sizeof(text));
-		add_row(table, time_words(now_ns() - event->time_ns).text, text);
+		add_row(table, time_words(kpool_now() - event->time_ns).text, text);
 	}
 	return table;
 }

@@ -41,7 +41,7 @@ static struct words date_words(int64_t ns)
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	ns = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec -
-	     (ns > 0 && ns < now_ns() ? now_ns() - ns : 0);
+	     (ns > 0 && ns < kpool_now() ? kpool_now() - ns : 0);
 	wall.tv_sec = ns / NSEC_PER_SEC;
 	if (localtime_r(&wall.tv_sec, &parts)) {
 		strftime(day, sizeof(day), "%FT%T", &parts);
@@ -54,7 +54,7 @@ static struct words date_words(int64_t ns)
 static void print_note(const struct watch *watch, const char *name, const char *kind,
 		       const char *text)
 {
-	struct words time = date_words(now_ns());
+	struct words time = date_words(kpool_now());
 
 	if (watch->json)
 		print_json_line(json_pack("{s:s, s:s, s:s, s:s}", "time", time.text, "pool", name,
@@ -113,7 +113,7 @@ static int ask_to_watch(const char *name, size_t i, void *data)
 	const struct source *source = (const struct source *)data + i;
 	int fd;
 
-	if (source->fd >= 0 || source->retry_at > now_ns())
+	if (source->fd >= 0 || source->retry_at > kpool_now())
 		return -EALREADY;
 
 	/* The next scan needs a few descriptors too. */
@@ -137,7 +137,7 @@ static void attach_sources(struct watch *watch, const struct pool_names *names)
 			say("cannot watch '%s': %s", source->name,
 			    explain_error(source->name, fds[i]));
 		source->fd = fds[i];
-		source->retry_at = now_ns() + RETRY_NS;
+		source->retry_at = kpool_now() + RETRY_NS;
 	}
 	free(fds);
 }
@@ -218,12 +218,12 @@ static int watch_pools(int argc, char **argv)
 	}
 
 	while (!fflush(stdout)) {
-		int64_t left = scan_at - now_ns();
+		int64_t left = scan_at - kpool_now();
 
 		if (left > 0)
 			relay_events(&watch, (int)(left / NSEC_PER_MSEC) + 1);
 		else if (scan(&watch))
-			scan_at = now_ns() + SCAN_NS;
+			scan_at = kpool_now() + SCAN_NS;
 		else
 			break;
 	}

@@ -56,7 +56,7 @@ static int look(const char *name, size_t i, void *data)
 	if (evidence->last.view.err || is_silent(&evidence->last.view))
 		return evidence->last.view.err;
 
-	now.time_ns = now_ns();
+	now.time_ns = kpool_now();
 	if (read_view(name, visit->parts, &now.view)) {
 		free_view(&now.view);
 		return now.view.err;

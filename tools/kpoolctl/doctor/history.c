@@ -196,7 +196,7 @@ json_t *recent_marks(const struct notes *notes)
 	{
 		struct mark last = parse_mark(json_array_get(visits, json_array_size(visits) - 1));
 
-		if (json_array_size(visits) && llabs(now_ns() - last.time_ns) < RECENT_NS)
+		if (json_array_size(visits) && llabs(kpool_now() - last.time_ns) < RECENT_NS)
 			json_put(marks, pool, json_deep_copy(visits));
 	}
 	return marks;

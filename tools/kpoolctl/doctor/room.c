@@ -8,7 +8,7 @@
 static unsigned int recall_bursts(const struct view *view, uint64_t *largest)
 {
 	unsigned int bursts = 0;
-	int64_t now = now_ns();
+	int64_t now = kpool_now();
 
 	*largest = 0;
 	for (size_t i = 0; i < view->nr_events; i++) {

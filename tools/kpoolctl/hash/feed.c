@@ -29,13 +29,13 @@ static void turn(struct feed *feed)
 	jobs_advance(&feed->jobs);
 	report_growth(&feed->report, feed->jobs.pool);
 	results_print(&feed->results);
-	if (now_ns() < feed->next_tick)
+	if (kpool_now() < feed->next_tick)
 		return;
 
 	results_flush(&feed->results);
 	jobs_check_pool(&feed->jobs);
 	report_progress(&feed->report, &feed->jobs, &feed->results);
-	feed->next_tick = now_ns() + TICK_NS;
+	feed->next_tick = kpool_now() + TICK_NS;
 }
 
 static bool has_room(const struct feed *feed, unsigned int max_busy)
@@ -46,7 +46,8 @@ static bool has_room(const struct feed *feed, unsigned int max_busy)
 /* Waits until at most @max_busy files are open. Returns false if the run has to stop first. */
 static bool make_room(struct feed *feed, unsigned int max_busy)
 {
-	if (feed->fresh >= JOBS_BATCH || !has_room(feed, max_busy) || now_ns() >= feed->next_tick)
+	if (feed->fresh >= JOBS_BATCH || !has_room(feed, max_busy) ||
+	    kpool_now() >= feed->next_tick)
 		turn(feed);
 	while (!has_room(feed, max_busy) && !stopped(feed)) {
 		jobs_wait(&feed->jobs, feed->next_tick);

@@ -242,7 +242,7 @@ void jobs_wait(struct jobs *jobs, int64_t deadline)
 {
 	/* The pool is full, but not of our tasks: nothing will tell us when it has room. */
 	if (!jobs->allowed) {
-		int64_t retry = now_ns() + jobs->pause_ns;
+		int64_t retry = kpool_now() + jobs->pause_ns;
 
 		deadline = MIN(deadline, retry);
 		jobs->pause_ns = MIN(2 * jobs->pause_ns, MAX_PAUSE_NS);

@@ -54,8 +54,7 @@ static void add(struct listing *listing, const char *name)
 
 	if (listing->count == listing->capacity) {
 		listing->capacity = 2 * listing->capacity + 16;
-		listing->names =
-			must(reallocarray(listing->names, listing->capacity, sizeof(char *)));
+		GROW(listing->names, listing->capacity);
 	}
 	listing->names[listing->count++] = must(strdup(name));
 	listing->used += cost(name);

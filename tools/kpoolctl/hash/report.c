@@ -25,7 +25,7 @@ void report_start(struct report *report, struct kpool *pool, bool verbose)
 	*report = (struct report){
 		.verbose = verbose,
 		.progress = isatty(STDERR_FILENO),
-		.started = now_ns(),
+		.started = kpool_now(),
 	};
 	snprintf(report->name, sizeof(report->name), "%s", kpool_name(pool));
 	if (!verbose || kpool_get_stats(pool, &stats))
@@ -50,7 +50,7 @@ void report_growth(struct report *report, struct kpool *pool)
 
 static double seconds_so_far(const struct report *report)
 {
-	return (double)(now_ns() - report->started) / NSEC_PER_SEC;
+	return (double)(kpool_now() - report->started) / NSEC_PER_SEC;
 }
 
 void report_progress(const struct report *report, const struct jobs *jobs,
@@ -58,7 +58,7 @@ void report_progress(const struct report *report, const struct jobs *jobs,
 {
 	char text[128];
 
-	if (!report->progress || now_ns() - report->started < PROGRESS_DELAY_NS)
+	if (!report->progress || kpool_now() - report->started < PROGRESS_DELAY_NS)
 		return;
 	snprintf(text, sizeof(text), "%" PRIu64 " hashed, %.1f MiB, %u in flight, %.0f s",
 		 results->files, results->bytes / MIB, jobs_busy(jobs), seconds_so_far(report));

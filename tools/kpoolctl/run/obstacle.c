@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Looks at a program's file for what would keep a preloaded library from working. */
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -14,13 +13,6 @@
 #define FIRST_LINE_SIZE 256
 #define MAX_INTERPRETERS 4
 
-char *join(const char *first, const char *second, const char *third)
-{
-	char *text;
-
-	return must(asprintf(&text, "%s%s%s", first, second, third) < 0 ? NULL : text);
-}
-
 /* Returns the file that execvp() would run, to free(), or NULL. */
 static char *find_program(const char *command, struct stat *status)
 {
@@ -29,7 +21,7 @@ static char *find_program(const char *command, struct stat *status)
 
 	while (rest && !found) {
 		const char *dir = strsep(&rest, ":");
-		char *path = join(dir, *dir ? "/" : "", command);
+		char *path = format("%s%s%s", dir, *dir ? "/" : "", command);
 
 		if (!stat(path, status) && S_ISREG(status->st_mode) && !access(path, X_OK))
 			found = path;
@@ -126,7 +118,7 @@ static char *examine(const char *command, char **next)
 	/* The kernel ignores a script's own privileges. */
 	if (!*next)
 		reason = privilege_of(path, &status) ?: reason;
-	obstacle = reason ? join(path, " ", reason) : NULL;
+	obstacle = reason ? format("%s %s", path, reason) : NULL;
 	free(path);
 	return obstacle;
 }

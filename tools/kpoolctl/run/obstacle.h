@@ -4,7 +4,5 @@
 
 /* Returns why a preloaded library cannot replace the pools of @command, to free(), or NULL. */
 char *find_obstacle(const char *command);
-/* Returns the three texts as one, to free(). */
-char *join(const char *first, const char *second, const char *third);
 
 #endif

@@ -68,7 +68,7 @@ static bool cannot_stop(int tid)
 /* Returns the signal that the thread is to get when it goes on, 0, or -errno. */
 static int stop_thread(int tid)
 {
-	int64_t start = now_ns(), waited;
+	int64_t start = kpool_now(), waited;
 	int status;
 
 	/* Unlike PTRACE_ATTACH this sends no SIGSTOP, which would outlive us if we were killed. */
@@ -82,7 +82,7 @@ static int stop_thread(int tid)
 		if (ret)
 			return status >> 16 ? 0 : WSTOPSIG(status);
 		sleep_ns(STOP_POLL_NS);
-		waited = now_ns() - start;
+		waited = kpool_now() - start;
 	} while (waited < STOP_TIMEOUT_NS && (waited < STOP_TIMEOUT_NS / 50 || !cannot_stop(tid)));
 	return -ETIMEDOUT;
 }

@@ -78,7 +78,7 @@ static int draw_decisions(const struct window *window, int line, const struct vi
 		if (!begin_row(window, line++, 0))
 			continue;
 		kpool_event_format(event, text, sizeof(text));
-		put_right(10, words("%s ago", time_words(now_ns() - event->time_ns).text).text);
+		put_right(10, words("%s ago", time_words(kpool_now() - event->time_ns).text).text);
 		put_text(COLS, text);
 	}
 	return line + !!line;

@@ -196,8 +196,8 @@ static void run_top(struct top *top, struct poller *poller, int64_t delay_ns)
 		bool news = collect_poll(poller, top);
 		int key;
 
-		if (!poller->running && !poller->failed && now_ns() >= poll_at) {
-			poll_at = now_ns() + delay_ns;
+		if (!poller->running && !poller->failed && kpool_now() >= poll_at) {
+			poll_at = kpool_now() + delay_ns;
 			start_poll(poller, top);
 		}
 		if (!poller->running && poller->failed)
