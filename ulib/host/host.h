@@ -116,6 +116,7 @@ void registry_remove(struct host *host);
 
 /* module.c */
 int module_open(struct kpool_error *why);
+int device_call(int fd, unsigned long command, void *arg);
 int module_explain(int err, const struct kpool_error *reason, struct kpool_error *why);
 
 /* embedded.c */

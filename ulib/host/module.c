@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reaching the module, and putting its refusals into words. */
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include "executor/settings/config.h"
 #include "host.h"
@@ -19,6 +20,14 @@ int module_open(struct kpool_error *why)
 	else if (err == EACCES)
 		cure = "; join the group kpool";
 	return explain(why, -err, "cannot open /dev/kpool: %s%s", strerror(err), cure);
+}
+
+/* As ioctl(), but returns a negative errno. */
+int device_call(int fd, unsigned long command, void *arg)
+{
+	int ret = ioctl(fd, command, arg);
+
+	return ret < 0 ? -errno : ret;
 }
 
 /* The module has refused a pool with @err, and perhaps a @reason. Returns the error to give. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The engine's calls, each as one ioctl. */
-#include <sys/ioctl.h>
-
 #include "executor/settings/config.h"
 #include "operator/connection.h"
 #include "remote.h"
@@ -9,13 +7,6 @@
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
 #define BLOCK_SLICE_NS (10 * NSEC_PER_MSEC)
 #define RETRY_NS (10 * NSEC_PER_MSEC)
-
-int device_call(int fd, unsigned long command, void *arg)
-{
-	int ret = ioctl(fd, command, arg);
-
-	return ret < 0 ? -errno : ret;
-}
 
 static int call(struct kpool *pool, unsigned long command, void *arg)
 {

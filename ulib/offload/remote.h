@@ -25,7 +25,6 @@ struct remote_pool {
 
 /* remote.c */
 extern const struct engine remote_engine;
-int device_call(int fd, unsigned long command, void *arg);
 
 /* connect.c. Takes over @fd and, on success, @connection. */
 int remote_bind(int fd, struct connection *connection, unsigned long command,

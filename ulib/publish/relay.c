@@ -28,13 +28,6 @@ static struct relay *relay_of(struct publisher *publisher)
 	return container_of(publisher, struct relay, publisher);
 }
 
-static int call(int fd, unsigned long command, void *arg)
-{
-	int ret = ioctl(fd, command, arg);
-
-	return ret < 0 ? -errno : ret;
-}
-
 /* Adds the pool's figures and new events to the report. */
 static void take_stock(struct relay *relay)
 {
@@ -94,7 +87,7 @@ static bool serve(struct publisher *publisher, bool may_sleep)
 
 	if (may_sleep)
 		fetched.timeout_ns = relay->busy ? REPORT_INTERVAL_NS : KPOOL_FOREVER;
-	err = call(publisher->module_fd, KPOOL_IOC_FETCH, &fetched);
+	err = device_call(publisher->module_fd, KPOOL_IOC_FETCH, &fetched);
 	if (err && err != -EINTR)
 		return false;
 
@@ -103,7 +96,7 @@ static bool serve(struct publisher *publisher, bool may_sleep)
 		answer(relay, &fetched);
 	take_stock(relay);
 	judge_activity(relay);
-	if (call(publisher->module_fd, KPOOL_IOC_REPORT, report))
+	if (device_call(publisher->module_fd, KPOOL_IOC_REPORT, report))
 		poll(NULL, 0, RETRY_PAUSE_MS);
 	else if (report->nr_events)
 		relay->last_event = relay->events[report->nr_events - 1].number;
@@ -115,13 +108,13 @@ static bool serve(struct publisher *publisher, bool may_sleep)
 
 static void wake(struct publisher *publisher)
 {
-	call(publisher->module_fd, KPOOL_IOC_WAKE, NULL);
+	device_call(publisher->module_fd, KPOOL_IOC_WAKE, NULL);
 }
 
 /* The module refuses the child of a fork. */
 static void withdraw(struct publisher *publisher)
 {
-	call(publisher->module_fd, KPOOL_IOC_WITHDRAW, NULL);
+	device_call(publisher->module_fd, KPOOL_IOC_WITHDRAW, NULL);
 }
 
 static void relay_free(struct publisher *publisher)
