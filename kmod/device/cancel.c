@@ -3,7 +3,7 @@
 #include "client.h"
 
 /* Cancels without a duty for the caller: a task that has not begun ends as a chore. */
-int ticket_abort(struct ticket *ticket, unsigned int flags)
+static int ticket_abort(struct ticket *ticket, unsigned int flags)
 {
 	lockdep_assert_held(&ticket->client->lock);
 	flags = (flags & KPOOL_CANCEL_INTERRUPT) | EXEC_CANCEL_DEFER;

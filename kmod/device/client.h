@@ -116,7 +116,6 @@ int client_batch(struct client *client, struct kpool_ioc_batch *arg);
 int client_prestart(struct client *client, struct kpool_ioc_duty *arg);
 
 /* cancel.c */
-int ticket_abort(struct ticket *ticket, unsigned int flags);
 void ticket_abandon(struct ticket *ticket);
 int client_cancel(struct client *client, struct kpool_ioc_cancel *arg);
 

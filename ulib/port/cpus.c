@@ -2,7 +2,12 @@
 /* How many CPUs the caller can keep busy: its affinity, or its cgroups' quota if that is less. */
 #include <sched.h>
 
-#include "cpus.h"
+#include "port.h"
+
+/* Room for the 8,192 CPUs that Linux can be built for; one cpu_set_t holds 1,024. */
+struct cpu_mask {
+	cpu_set_t sets[8];
+};
 
 static long long read_number(const char *dir, const char *name, unsigned int field)
 {

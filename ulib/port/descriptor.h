@@ -6,7 +6,6 @@
 #ifndef KPOOL_PORT_DESCRIPTOR_H
 #define KPOOL_PORT_DESCRIPTOR_H
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define FIRST_OWN_FD (STDERR_FILENO + 1)

@@ -74,9 +74,9 @@ static int flush(struct kpool *pool, const struct kpool_task *task, s64 timeout)
 		return -EDEADLK;
 
 	if (task)
-		err = exec_flush_task(pool_exec(pool), task, deadline_after(timeout), false);
+		err = exec_flush_task(pool_exec(pool), task, deadline_after(timeout));
 	else
-		err = exec_flush(pool_exec(pool), deadline_after(timeout), false);
+		err = exec_flush(pool_exec(pool), deadline_after(timeout));
 	happens_after(pool_ended(pool));
 	return err;
 }

@@ -308,11 +308,10 @@ void exec_pin(struct executor *ex, int change);
 /* wait.c */
 int exec_wait(struct executor *ex, enum kpool_wait what, unsigned long id, s64 deadline,
 	      bool interruptible);
-int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 deadline,
-		    bool interruptible);
+int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 deadline);
 
 /* flush.c */
-int exec_flush(struct executor *ex, s64 deadline, bool interruptible);
+int exec_flush(struct executor *ex, s64 deadline);
 
 /* timers.c */
 void exec_tick(struct executor *ex);

@@ -62,8 +62,8 @@ static void begin(struct executor *ex)
 	ex->in.colour = ex->in.colour % NR_COLOURS + 1;
 }
 
-/* Returns 0, -ETIMEDOUT or -EINTR. */
-int exec_flush(struct executor *ex, s64 deadline, bool interruptible)
+/* Returns 0 or -ETIMEDOUT. */
+int exec_flush(struct executor *ex, s64 deadline)
 {
 	int err = deadline ? 0 : -ETIMEDOUT;
 	struct waiter waiter;
@@ -80,8 +80,7 @@ int exec_flush(struct executor *ex, s64 deadline, bool interruptible)
 		if (!ex->flush.left)
 			begin(ex);
 		else
-			err = waiter_sleep(ex, &waiter, &ex->flush.waiters, deadline,
-					   interruptible);
+			err = waiter_sleep(ex, &waiter, &ex->flush.waiters, deadline, false);
 	}
 	ex->flush.nr_callers--;
 	if (ex->flush.finished >= goal)

@@ -142,9 +142,8 @@ static unsigned int count_runs(struct executor *ex, const struct kpool_task *tas
 	return runs;
 }
 
-/* Waits for the runs of @task that have been accepted by now. Returns as exec_wait(). */
-int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 deadline,
-		    bool interruptible)
+/* Waits for the runs of @task that have been accepted by now. Returns 0 or -ETIMEDOUT. */
+int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 deadline)
 {
 	unsigned int runs;
 	int err = 0;
@@ -152,7 +151,7 @@ int exec_flush_task(struct executor *ex, const struct kpool_task *task, s64 dead
 	exec_lock(ex);
 	runs = count_runs(ex, task);
 	if (runs)
-		err = wait_for_runs(ex, task_id(task), runs, deadline, interruptible);
+		err = wait_for_runs(ex, task_id(task), runs, deadline, false);
 	exec_unlock(ex);
 	return err;
 }

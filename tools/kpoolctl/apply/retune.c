@@ -2,7 +2,6 @@
 /* Gives each pool what the file asks for, and takes back what it no longer asks for. */
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "../ask.h"
 #include "../words.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Reads every pool, and keeps of its fine histograms only what is exported. */
-#include <errno.h>
 #include <string.h>
 
 #include "../ask.h"
