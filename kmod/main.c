@@ -63,17 +63,6 @@ int kpool_create(const struct kpool_config *config, struct kpool **pool)
 }
 EXPORT_SYMBOL_GPL(kpool_create);
 
-struct kpool *pool_get(struct kpool *pool)
-{
-	listing_get(&host_of(pool)->listing);
-	return pool;
-}
-
-void pool_put(struct kpool *pool)
-{
-	listing_put(&host_of(pool)->listing);
-}
-
 struct kpool *kpool_system(void)
 {
 	return system_pool;

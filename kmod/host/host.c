@@ -100,6 +100,17 @@ void host_let_go(struct host *host)
 	queue_work(kpool_wq, &host->service);
 }
 
+struct kpool *pool_get(struct kpool *pool)
+{
+	listing_get(&host_of(pool)->listing);
+	return pool;
+}
+
+void pool_put(struct kpool *pool)
+{
+	listing_put(&host_of(pool)->listing);
+}
+
 void host_release(struct kpool *pool, bool wait)
 {
 	struct host *host = host_of(pool);

@@ -67,7 +67,7 @@ static void accept_next(int listener)
 
 static void receive(int fd)
 {
-	static struct __kernel_timespec patience = { .tv_sec = 60 };
+	static struct __kernel_timespec timeout = { .tv_sec = 60 };
 	struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
 	struct client *client = &clients[fd];
 
@@ -77,7 +77,7 @@ static void receive(int fd)
 	sqe->flags |= IOSQE_IO_LINK;
 
 	sqe = io_uring_get_sqe(&ring);
-	io_uring_prep_link_timeout(sqe, &patience, 0);
+	io_uring_prep_link_timeout(sqe, &timeout, 0);
 	sqe->user_data = tag(TIMER, fd);
 }
 

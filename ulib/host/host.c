@@ -76,7 +76,7 @@ static int create_on_engine(const struct pool_plan *plan, struct host **host,
 		return embedded_create(plan, host, why);
 
 	fd = module_open(why);
-	err = fd < 0 ? fd : kernel_create(fd, plan, host, why);
+	err = fd < 0 ? fd : offload_create(fd, plan, host, why);
 	if (!err || config->engine == KPOOL_ENGINE_KERNEL)
 		return err;
 	return embedded_create(plan, host, why);

@@ -121,8 +121,8 @@ int module_explain(int err, const struct kpool_error *reason, struct kpool_error
 /* embedded.c */
 int embedded_create(const struct pool_plan *plan, struct host **host, struct kpool_error *why);
 
-/* offload/connect.c. kernel_create() takes over @fd. */
-int kernel_create(int fd, const struct pool_plan *plan, struct host **host,
-		  struct kpool_error *why);
+/* offload/connect.c. offload_create() takes over @fd. */
+int offload_create(int fd, const struct pool_plan *plan, struct host **host,
+		   struct kpool_error *why);
 
 #endif

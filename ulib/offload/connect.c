@@ -94,7 +94,8 @@ int remote_bind(int fd, struct connection *connection, unsigned long command,
 	return 0;
 }
 
-int kernel_create(int fd, const struct pool_plan *plan, struct host **host, struct kpool_error *why)
+int offload_create(int fd, const struct pool_plan *plan, struct host **host,
+		   struct kpool_error *why)
 {
 	const struct kpool_config *config = &plan->config;
 	struct kpool_ioc_bind arg = {

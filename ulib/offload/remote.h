@@ -4,8 +4,8 @@
  * another program's socket. It uses no io_uring, whose completions would interrupt
  * the system calls of the thread that submitted.
  */
-#ifndef KPOOL_ENGINE_REMOTE_H
-#define KPOOL_ENGINE_REMOTE_H
+#ifndef KPOOL_OFFLOAD_REMOTE_H
+#define KPOOL_OFFLOAD_REMOTE_H
 
 #include "host/host.h"
 

@@ -371,7 +371,7 @@ bool blocking_is_watched(struct executor *ex);
 bool blocking_has_stand_ins(struct executor *ex);
 u64 blocked_run(struct worker *worker, bool often); /* needs main_lock only */
 unsigned int blocked_workers(struct executor *ex); /* likewise */
-void growth_sample(struct executor *ex); /* needs neither lock */
+void blocking_sample(struct executor *ex); /* needs neither lock */
 
 /* duty.c */
 int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kind,

@@ -154,7 +154,7 @@ void exec_tick(struct executor *ex)
 		return;
 
 	if (sample)
-		growth_sample(ex);
+		blocking_sample(ex);
 	if (look)
 		adaptive_look(ex);
 	mutex_lock(&ex->main_lock);

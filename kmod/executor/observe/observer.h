@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* What only a pool that someone can look at pays for: labels, histograms and alerts. */
-#ifndef KPOOL_CORE_OBSERVER_H
-#define KPOOL_CORE_OBSERVER_H
+#ifndef KPOOL_OBSERVE_OBSERVER_H
+#define KPOOL_OBSERVE_OBSERVER_H
 
 #include "records.h"
 

@@ -166,7 +166,7 @@ static unsigned int sample_limit(struct executor *ex, unsigned int *blocked)
 }
 
 /* A lower limit sends the surplus to the idle list as their tasks end. */
-void growth_sample(struct executor *ex)
+void blocking_sample(struct executor *ex)
 {
 	unsigned int blocked = 0, limit;
 

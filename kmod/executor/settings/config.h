@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The one table of settings, behind the API, the device, sysfs and the tools. */
-#ifndef KPOOL_CORE_CONFIG_H
-#define KPOOL_CORE_CONFIG_H
+#ifndef KPOOL_SETTINGS_CONFIG_H
+#define KPOOL_SETTINGS_CONFIG_H
 
 #include "port.h"
 

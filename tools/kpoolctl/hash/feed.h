@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The main thread's loop: opens files as fast as there is room, and prints what has ended. */
-#ifndef KPOOLCTL_FEED_H
-#define KPOOLCTL_FEED_H
+#ifndef KPOOLCTL_HASH_FEED_H
+#define KPOOLCTL_HASH_FEED_H
 
 #include "report.h"
 

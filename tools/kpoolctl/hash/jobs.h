@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Gets open files hashed by a pool whose settings an operator may change at any time. */
-#ifndef KPOOLCTL_JOBS_H
-#define KPOOLCTL_JOBS_H
+#ifndef KPOOLCTL_HASH_JOBS_H
+#define KPOOLCTL_HASH_JOBS_H
 
 #include <pthread.h>
 

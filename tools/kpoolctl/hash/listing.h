@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* A directory's regular files and subdirectories, in order, in bounded memory. */
-#ifndef KPOOLCTL_LISTING_H
-#define KPOOLCTL_LISTING_H
+#ifndef KPOOLCTL_HASH_LISTING_H
+#define KPOOLCTL_HASH_LISTING_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* What a person sees of a run: progress on a terminal, and the story that --verbose tells. */
-#ifndef KPOOLCTL_REPORT_H
-#define KPOOLCTL_REPORT_H
+#ifndef KPOOLCTL_HASH_REPORT_H
+#define KPOOLCTL_HASH_REPORT_H
 
 #include "jobs.h"
 

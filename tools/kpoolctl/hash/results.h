@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Files end in any order. Their results wait here to be printed in the order of the walk. */
-#ifndef KPOOLCTL_RESULTS_H
-#define KPOOLCTL_RESULTS_H
+#ifndef KPOOLCTL_HASH_RESULTS_H
+#define KPOOLCTL_HASH_RESULTS_H
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* One run of kpoolctl hash, from its paths to its output. */
-#ifndef KPOOLCTL_RUN_H
-#define KPOOLCTL_RUN_H
+#ifndef KPOOLCTL_HASH_RUN_H
+#define KPOOLCTL_HASH_RUN_H
 
 #include "../kpoolctl.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Puts off death by SIGINT, SIGTERM, SIGHUP or SIGPIPE until the output ends in a whole line. */
-#ifndef KPOOLCTL_SIGNALS_H
-#define KPOOLCTL_SIGNALS_H
+#ifndef KPOOLCTL_HASH_SIGNALS_H
+#define KPOOLCTL_HASH_SIGNALS_H
 
 #include <stdbool.h>
 

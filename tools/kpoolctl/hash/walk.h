@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Visits the regular files below a directory, in the byte order of their paths. */
-#ifndef KPOOLCTL_WALK_H
-#define KPOOLCTL_WALK_H
+#ifndef KPOOLCTL_HASH_WALK_H
+#define KPOOLCTL_HASH_WALK_H
 
 #include <stdbool.h>
 
