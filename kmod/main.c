@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Loading and unloading, the pool system, and the calls that only modules have. */
+/* Loading and unloading, the pool "system", and the calls that only modules have. */
 #define pr_fmt(fmt) "kpool: " fmt
 
 #include <linux/module.h>

@@ -6,7 +6,7 @@
 
 #include "client.h"
 
-/* Hands a call to the dispatcher that the socket shares. */
+/* Carries out a call with the code that also serves a pool's socket. */
 int client_request(struct client *client, u32 command, void *arg, void *records)
 {
 	struct kpool_actor actor;
@@ -67,7 +67,7 @@ static bool is_owners_shutdown(u32 flags)
 	       flags == KPOOL_SHUTDOWN_DRAIN || flags == KPOOL_SHUTDOWN_ABANDON;
 }
 
-/* The cases that an operator's request lacks concern the client's own tasks. */
+/* The flags that concern the client's own tasks are handled here, since an operator has none. */
 int client_shutdown(struct client *client, struct kpool_ioc_shutdown *arg)
 {
 	if (arg->flags == KPOOL_SHUTDOWN_DETACH)

@@ -20,7 +20,7 @@ static const struct rhashtable_params tag_params = {
 	.automatic_shrinking = true,
 };
 
-/* The executor's claim on a task ends on the kthread, but the client's done comes later. */
+/* The executor is done with a task on the kthread, but must outlast the client's call of done. */
 static bool needs_pin(const struct client *client)
 {
 	return client->owner && client->managed;

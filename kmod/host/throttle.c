@@ -105,7 +105,7 @@ static s64 reserve(s64 amount)
 	return paid_at;
 }
 
-/* How long the calling kthread has to sleep before its next step, which it takes to be as its last. */
+/* How long the calling kthread has to sleep before another step as long as its last. */
 s64 throttle_delay(struct cpu_credit *credit)
 {
 	s64 step, delay;

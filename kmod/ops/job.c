@@ -96,7 +96,7 @@ static int run_as_submitter(struct job *job)
 /* On a kthread of the job's pool. Each run of a periodic job writes its output. */
 int job_run(struct job *job)
 {
-	/* The pool system also runs modules' tasks, which may not be fit to freeze. */
+	/* The pool "system" also runs modules' tasks, which may not be fit to freeze. */
 	bool unfreezable = current->flags & PF_NOFREEZE;
 	int result;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The port: all that core/ and api/ may use. This one is the kernel's, and says
+ * The port: all that executor/ may use. This one is the kernel's, and says
  * what each name must do; ulib/port/port.h gives the same names to a process.
  * Lists, atomics, mutexes and arithmetic keep their kernel names in both.
  */

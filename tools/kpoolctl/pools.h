@@ -30,7 +30,7 @@ bool is_gone(const char *name, int err);
 bool is_forbidden(int err);
 /* A pool of an older library or module lacks the newer settings. */
 bool has_setting(const struct kpool_info *info, enum kpool_key key);
-/* Returns 0, or -EINVAL with @why if the pool lacks one of these KPOOL_FIELD()s. It says nothing. */
+/* Returns 0, or -EINVAL with @why if the pool lacks one of these @fields. It prints nothing. */
 int check_fields(const struct kpool_info *info, uint64_t fields, struct kpool_error *why);
 const char *explain_error(const char *name, int err);
 /* Says why kpool_open() gave @err. */

@@ -38,7 +38,7 @@ static int remember_pid(Dwfl_Module *module, void **data, const char *name, Dwar
 
 Dwfl *open_symbols(int pid)
 {
-	/* Separate debugging files count only if they are installed: top must not wait for a download. */
+	/* Only installed debugging files count: top must not wait for a download. */
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = find_elf,
 		.find_debuginfo = dwfl_build_id_find_debuginfo,

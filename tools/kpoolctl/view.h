@@ -23,7 +23,7 @@ struct view {
 /* The pool's state, or in a few words why it is unknown. */
 const char *view_state(const struct view *view);
 
-/* Its program does not answer. The module still gives its last figures then; a socket gives none. */
+/* Its program does not answer. The module then gives its last figures; a socket gives none. */
 bool is_silent(const struct view *view);
 /* It is silent, or has an open alert. */
 bool is_troubled(const struct view *view);
@@ -32,7 +32,7 @@ bool is_stuck(const struct view *view, const struct kpool_worker *worker);
 /* Active workers of max_size. */
 double load_share(const struct kpool_stats *stats);
 
-/* The decision on the pool's limit before @event, or with NULL the latest. NULL if there is none. */
+/* The last decision on the limit before @event, or of all if that is NULL. NULL for none. */
 const struct kpool_event *earlier_decision(const struct view *view,
 					   const struct kpool_event *event);
 

@@ -19,7 +19,10 @@ static void do_nothing(int signal)
 {
 }
 
-/* Two plugins may each link a copy of the library. This says nothing, so it can mark ours. */
+/*
+ * Two plugins may each link a copy of the library, and have to recognise each other's handler.
+ * SA_NODEFER with the signal in the mask changes nothing, so it serves as the mark.
+ */
 static void mark(struct sigaction *action, int signal)
 {
 	action->sa_flags = SA_NODEFER;

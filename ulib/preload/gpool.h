@@ -38,7 +38,7 @@ struct gpool {
 	int limit; /* L: the program's max_threads; -1 for none */
 	unsigned int waiting; /* L: items in the queue */
 	unsigned int running; /* L: items in the program's function */
-	int64_t keep_alive_ns; /* L: to go back to after g_thread_pool_stop_unused_threads(), or 0 */
+	int64_t keep_alive_ns; /* L: for gpool_keep_threads() to restore, or 0 */
 };
 
 /* gpool.c. The caller holds the pool's lock. */

@@ -43,10 +43,10 @@ enum pool_kind {
 	/* The executor is in this address space. */
 	POOL_LOCAL,
 	POOL_SYSTEM, /* the module's shared pool, which its users may not shut down */
-	POOL_FALLBACK, /* wanted kthreads and has none: takes operations, and runs their fallbacks */
+	POOL_FALLBACK, /* wanted kthreads and has none, so it runs operations' fallbacks */
 	/* The executor is elsewhere. */
 	POOL_OFFLOADED, /* this program's own pool of kthreads */
-	POOL_SHARED, /* a handle on the pool system, which takes operations */
+	POOL_SHARED, /* a handle on the pool "system", which takes operations */
 	POOL_OPERATED, /* a handle on someone else's pool, to read and retune */
 	/* Inherited by the child of a fork, which has none of its threads. */
 	POOL_ORPHANED,
@@ -61,8 +61,9 @@ struct kpool {
 	bool left_running; /* the shutdown hook was called; used by one ANNOUNCE at a time */
 	u64 last_event; /* that the alert hook has seen; likewise */
 	/*
-	 * Who made the pool, as the kernel told this side; a uid of -1 if it did not. The executor's
-	 * own record comes from another program, which may lie or be in another namespace.
+	 * Who made the pool, as the kernel told this side; a uid of -1 if it did not. The
+	 * executor's own record comes from another program, which may lie or be in another
+	 * namespace.
 	 */
 	s32 creator_pid;
 	u32 creator_uid;

@@ -279,7 +279,7 @@ static int cancel_in(struct kpool *kept, struct kpool_future *future, bool inter
 	return ret == -ENOENT ? -EAGAIN : ret;
 }
 
-/* A pool that has a future cannot end, so under the lock it is safe to keep. */
+/* A pool cannot end while it has the future, so a reference taken under the lock is safe. */
 static int cancel_once(struct kpool_future *future, bool interrupt)
 {
 	struct kpool *pool = NULL;

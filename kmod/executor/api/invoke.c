@@ -19,7 +19,7 @@ struct invocation {
 	struct kpool_future *in_hand; /* the one that the invoker is submitting or running */
 };
 
-/* The winner frees the invoker from whichever loser keeps it. */
+/* The winner cancels the future that the invoker is submitting or running, so that it returns. */
 void race_report(struct kpool_future *future, int result)
 {
 	struct invocation *race = future->race->arg;

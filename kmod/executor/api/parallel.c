@@ -32,7 +32,7 @@ static bool take_range(struct loop *loop, size_t *begin, size_t *end)
 
 static int work(void *arg);
 
-/* Each member that starts calls two more, until there are enough. */
+/* Each member that starts adds two more, until there are enough. */
 static void recruit(struct loop *loop)
 {
 	unsigned int i;

@@ -117,7 +117,7 @@ int kpool_prestart(struct kpool *pool)
 		ret = pool->engine->prestart(pool, &duty);
 		if (ret <= 0)
 			break;
-		/* The module starts its own kthreads; it only says that it did. */
+		/* From the module, SPAWN means that it has started the kthread already. */
 		ret = !pool_is_local(pool) ? 0 : pool_spawn(pool, &duty);
 		started += !ret;
 	}

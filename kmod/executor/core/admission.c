@@ -7,7 +7,7 @@ static bool grows_eagerly(struct executor *ex)
 	return ex->config.growth == KPOOL_GROW_EAGER && worker_count(ex) < ex->config.max_size;
 }
 
-/* Workers whose task has reported are as good as idle, but not to those who would jump the line. */
+/* A worker whose task has reported counts as idle, unless blocked submitters are ahead in line. */
 static s64 nr_about_to_take(struct executor *ex)
 {
 	return list_empty(&ex->blocked) ? nr_reporting(ex) : 0;

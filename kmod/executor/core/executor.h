@@ -2,8 +2,7 @@
 /*
  * The executor makes every decision of a pool, and calls none of its owner's
  * code. Whatever has to be done (run a task, end one, start a thread) it hands
- * to the calling thread as a duty, recorded until that thread
- * finishes it.
+ * to the calling thread as a duty, recorded until that thread finishes it.
  *
  * Calls that take a duty return an enum kpool_duty_kind or a negative errno.
  */
@@ -72,7 +71,7 @@ struct executor {
 	struct observer *observer; /* I: NULL unless someone can look at the pool */
 	bool metered; /* a policy needs to know how long tasks run */
 	bool timed; /* that, or the observer does; also read without the locks */
-	bool tells_tenants; /* likewise */
+	bool tells_tenants; /* it tells tenants apart; also read without the locks */
 	struct kpool_config config; /* also M; only its live settings */
 	unsigned int worker_quota; /* I: the largest max_size allowed */
 	unsigned int announces; /* I: the ANNOUNCE_BIT()s that the owner has hooks for */
@@ -181,8 +180,8 @@ struct pool_plan {
 #define EXEC_SUBMIT_ATOMIC (1U << 16)
 #define EXEC_SUBMIT_NO_BLOCK (1U << 17) /* BLOCK acts as ABORT */
 #define EXEC_SUBMIT_NO_RUN (1U << 18) /* CALLER_RUNS acts as ABORT */
-
-#define EXEC_SUBMIT_FEED (1U << 20) /* the same, or runs the task where waiting is no use */
+/* Waits for room. Under CALLER_RUNS, or from a task of the pool, the caller runs it instead. */
+#define EXEC_SUBMIT_FEED (1U << 20)
 #define EXEC_SUBMIT_SEQUEL (1U << 21) /* goes on with accepted work: needs no room */
 #define EXEC_SUBMIT_TIMED (1U << 22) /* has a deadline */
 

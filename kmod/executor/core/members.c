@@ -167,7 +167,7 @@ static bool take_any(struct executor *ex, struct deque *deque, struct kpool_grou
 	return true;
 }
 
-/* A group with a continuation outlives its maker, so nobody who waits for that one needs it. */
+/* Leaves members of a group with a continuation: its maker does not wait for them. */
 static bool steal_awaited(struct executor *ex, struct deque *deque, struct member *member)
 {
 	if (!deque_steal(deque, NULL, member))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Reading an executor. Everything here may sleep, and changes nothing. */
+/* Reading an executor, which may sleep, and keeping the figures of blocked submitters. */
 #include "executor/core/internal.h"
 
 static u64 blocked_time(struct executor *ex, s64 now)
@@ -45,7 +45,7 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 membe
 
 	*stats = ex->stats;
 	stats->state = exec_state(ex);
-	/* A host whose pool the module publishes has said so. */
+	/* relay_open() sets it for a program's pool that the module publishes. */
 	stats->engine = stats->engine ?: PORT_ENGINE;
 	stats->core_size = ex->config.core_size;
 	stats->max_size = ex->config.max_size;

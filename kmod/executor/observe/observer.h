@@ -56,8 +56,8 @@ struct observer {
 	s64 age_at; /* when a waiting task could be too old, at the earliest */
 	s64 stuck_at; /* when to look at the runs again */
 	s64 longest_run; /* at the last look */
-	struct event_ring alerts; /* and acts */
-	struct event_ring decisions; /* which are many, and must not push those out */
+	struct event_ring alerts; /* every event but KPOOL_EVENT_LIMIT */
+	struct event_ring decisions; /* those are many, and must not push the others out */
 };
 
 struct executor;

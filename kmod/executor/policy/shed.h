@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What shedding remembers between two looks at the queue. */
 #ifndef KPOOL_POLICY_SHED_H
 #define KPOOL_POLICY_SHED_H
 

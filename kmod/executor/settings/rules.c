@@ -27,7 +27,7 @@ int rules_from_config(const struct kpool_config *config, struct kpool_rules *rul
 	return 0;
 }
 
-/* Of the bounds on a count, only one that keeps it at 1 promises anything: an order. */
+/* A bound on a count matters only if it keeps the count at 1, which keeps tasks in order. */
 static bool is_restricted(const struct kpool_rules *rules, enum kpool_key key)
 {
 	if (has_key(rules->locked, key))

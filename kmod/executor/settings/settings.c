@@ -48,7 +48,7 @@ const struct setting settings[KPOOL_NR_KEYS] = {
 	[KPOOL_KEY_ALERT_TIMEOUTS] = { COUNT(alert_timeouts, INT_MAX), .may_be_off = true },
 	[KPOOL_KEY_ALERT_CALM] = { TIME(alert_calm) },
 	[KPOOL_KEY_SPIN] = { TIME(spin), .may_be_off = true },
-	/* Since 0.2. Each needs guards, so that a creator who locked every setting still has. */
+	/* Since 0.2. Each needs guards, or an older program could not lock it; see rules.c. */
 	[KPOOL_KEY_ALERT_STUCK] = { TIME(alert_stuck), .may_be_off = true,
 				    .guards = KPOOL_FIELD(ALERT_AGE) },
 	/* These two reorder tasks, and drop some that were accepted. */

@@ -23,7 +23,7 @@ struct source {
 /* Returns false, and leaves nothing to free, if one of the files is still being written. */
 bool read_source(const char *path, struct source *source);
 void free_source(struct source *source);
-/* Returns a text to free(), which changes whenever a file is written, replaced, added or removed. */
+/* Returns a text to free() that changes when a file is written, replaced, added or removed. */
 char *source_version(const char *path);
 
 #endif

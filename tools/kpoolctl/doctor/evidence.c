@@ -156,7 +156,7 @@ double mean_run_ns(const struct evidence *evidence)
 	return ever.count ? ever.run_ns / (double)ever.count : 0;
 }
 
-/* Each of the two is an upper bound: a runnable worker may lack a CPU, and other threads run too. */
+/* Both measures are upper bounds: a runnable worker may lack a CPU, and other threads run too. */
 double cpus_used(const struct evidence *evidence)
 {
 	double runnable = (double)(evidence->busy - evidence->blocked) / evidence->looks;

@@ -89,7 +89,7 @@ static bool measure(const struct marks *marks, int64_t least_ns, struct phase *p
 	for (size_t i = marks->count; i-- && marks->mark[i].time_ns >= phase->from_ns;) {
 		if (marks->mark[i].time_ns > phase->to_ns)
 			continue;
-		/* One round is better than an average over a long time, when the load was another. */
+		/* Better one round than an average that reaches back to another load. */
 		if (start && covers(start, end, least_ns, phase->workers) &&
 		    (end->time_ns - marks->mark[i].time_ns) / ROUNDS >
 			    end->time_ns - start->time_ns)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* A program's threads are stopped one at a time and unwound by libdw. The kernel unwinds its own. */
+/* libdw unwinds a program's threads, stopped one at a time. The kernel unwinds its own. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -124,7 +124,7 @@ static int read_user_stack(Dwfl *symbols, int tid, FILE *out)
 
 	if (!symbols)
 		return -EPERM;
-	/* On a thread of its own: a tracee that never stopped is let go only when its tracer ends. */
+	/* On a new thread: a tracee that never stopped is let go only when its tracer ends. */
 	err = pthread_create(&thread, NULL, unwind, &job);
 	if (err)
 		return -err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* What the pages share. Each is laid out afresh from the screen's size, so a resize needs no care. */
+/* What the pages share. Each is laid out afresh at every draw, so a resize needs no care. */
 #include <curses.h>
 #include <sys/param.h>
 

@@ -68,7 +68,7 @@ void select_row(struct top *top, int index);
 /* pages.c */
 void draw(struct top *top);
 
-/* screen.c. Each of these draws @width columns at the pen and moves it one further. */
+/* screen.c. Each put_*() draws @width columns at the pen, and moves it past them and one blank. */
 bool open_screen(void);
 void begin_line(int y, unsigned int attributes);
 void put_text(int width, const char *text);
