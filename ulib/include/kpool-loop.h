@@ -25,7 +25,7 @@ struct kpool_loop;
  *	the loop's: leave it NULL.
  * @user_data: The caller's. Becomes the user_data of the CQE.
  * @result: Once reported: what the run returned, -ECANCELED if the task was
- *	dropped or cancelled, or -ETIMEDOUT if it waited too long.
+ *	dropped or cancelled, -ETIMEDOUT if it waited too long, or -ESTALE if it was shed.
  *
  * The loop holds a request from its submit until its CQE is posted, or until
  * kpool_loop_reap() returns it. After that it may be freed or submitted again.

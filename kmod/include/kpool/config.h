@@ -112,9 +112,9 @@ struct kpool_bound {
  *
  * The members that have a key, in enum kpool_key, can change at any time.
  *
- * The struct grows at its end. The members that an older program's lacks have their
- * defaults, and their keys are unknown to it. A newer program's can make a pool
- * if the members that this version does not know are zero.
+ * The struct grows at its end. Members that an older program lacks get their defaults,
+ * and their keys are unknown to it. A newer program can make a pool if it leaves the
+ * members that this version does not know at zero.
  */
 struct kpool_config {
 	size_t size;
@@ -235,7 +235,7 @@ enum kpool_preset {
 	KPOOL_PRESET_SINGLE, /* one worker, locked: tasks run one at a time, in order */
 	KPOOL_PRESET_LATENCY_FIRST, /* direct hand-off to that many, growing to 4 times as many */
 	KPOOL_PRESET_THROUGHPUT_FIRST, /* that many behind a queue of 65,536; submits block */
-	KPOOL_PRESET_SERVER, /* from that many to 256 or more, with adaptive growth, shed and fair */
+	KPOOL_PRESET_SERVER, /* from that many to 256 or more; adaptive, shed and fair */
 };
 
 /**

@@ -74,7 +74,7 @@ int kpool_submit(struct kpool *pool, struct kpool_future *future);
  * @future: The future. Any number of threads may wait for it.
  * @timeout_ns: How long at most; 0 polls.
  * @result: Optional. Receives what the function returned, or why it never ran:
- *	-ECANCELED, -ETIMEDOUT for a queue timeout, or the refusal.
+ *	-ECANCELED, -ETIMEDOUT for a queue timeout, -ESTALE if it was shed, or the refusal.
  *
  * A task that waits for a future still queued in its own pool runs that future
  * itself, however long it takes, so subtasks cannot deadlock a pool. With a timeout,

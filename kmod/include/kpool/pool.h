@@ -3,8 +3,8 @@
  * The executor. Include <kpool.h> in a program and <linux/kpool.h> in a module.
  *
  * Any thread may make any call, the pool's own tasks included. In a module,
- * every call here may sleep, but for the triggers. A timeout of 0 polls, KPOOL_FOREVER never expires,
- * and a negative one gives -EINVAL.
+ * every call here may sleep, but for the triggers. A timeout of 0 polls,
+ * KPOOL_FOREVER never expires, and a negative one gives -EINVAL.
  *
  * A call must begin while the pool exists. One that has begun is safe beside
  * kpool_destroy(), whether another thread or one of its own callbacks calls that.

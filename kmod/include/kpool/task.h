@@ -95,7 +95,7 @@ struct kpool_task {
 int kpool_task_set_priority(struct kpool_task *task, enum kpool_priority priority);
 
 /**
- * kpool_task_set_timeouts() - Give a task deadlines of its own.
+ * kpool_task_set_timeouts() - Give a task timeouts of its own.
  * @task: Keeps the timeouts for all its later submits.
  * @queue_ns: After this long in the queue it ends, unrun, with -ETIMEDOUT. 0: never.
  * @run_ns: After running this long it is interrupted. 0: never.

@@ -34,7 +34,7 @@ enum kpool_duty_kind {
 	KPOOL_DUTY_INTERRUPT, /* the RUN with this id has been interrupted */
 };
 
-/* In place of a state, RUNNING never being announced: there are new events. */
+/* As the result of an ANNOUNCE: there are new events. RUNNING, also 0, is never announced. */
 #define KPOOL_ANNOUNCE_EVENTS 0
 
 #define KPOOL_DUTY_BIT(kind) (1U << KPOOL_DUTY_##kind)
