@@ -88,6 +88,20 @@ CASE(refusals_and_drops_are_thrown_and_free_the_function)
 	CHECK(thrown_by([&] { kp::pool refused(wrong); }) == ERANGE);
 }
 
+CASE(a_small_posted_function_keeps_its_captures_and_its_options)
+{
+	kp::pool pool = sized(1, 8);
+	auto running = pool.submit(sleep_for_ever);
+	std::string order;
+
+	for (char letter : { 'a', 'b' })
+		pool.post([&order, letter]() mutable { order += ++letter; });
+	pool.post([&order] { order += 'a'; }, kp::options().priority(KPOOL_PRIORITY_HIGH));
+	CHECK(pool.try_post([&order] { order += '!'; }, kp::options().deadline({})) == -ETIMEDOUT);
+	running.cancel();
+	CHECK(pool.drain() && order == "abc");
+}
+
 CASE(a_future_that_is_dropped_neither_waits_nor_cancels)
 {
 	std::promise<void> gate;

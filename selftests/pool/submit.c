@@ -42,6 +42,46 @@ TEST_F(submit, a_post_is_run_or_dropped_or_refused_and_never_two_of_those)
 	EXPECT_EQ(-ECANCELED, reason);
 }
 
+struct copied {
+	uint64_t words[KPOOL_CALL_COPY_MAX / sizeof(uint64_t)];
+};
+
+static void check_copy(void *copy)
+{
+	struct copied *copied = copy;
+
+	for (int i = 0; i < ARRAY_SIZE(copied->words); i++) {
+		if (copied->words[i] != calls + i)
+			die("call %d has another's copy", calls);
+	}
+	bump(&calls);
+}
+
+TEST_F(submit, each_call_keeps_its_own_copy_while_it_waits)
+{
+	struct kpool *pool = make_pool(1, 1, 200);
+	struct copied data;
+
+	/* The second round reuses the first one's records. */
+	for (int round = 0; round < 2; round++) {
+		struct probe *holder = start(pool, gate());
+
+		for (int call = round * 200; call < round * 200 + 200; call++) {
+			for (int i = 0; i < ARRAY_SIZE(data.words); i++)
+				data.words[i] = call + i;
+			ASSERT_EQ(0, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data)));
+		}
+		EXPECT_EQ(-EBUSY, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data)));
+		release(holder);
+		drain(pool);
+	}
+	EXPECT_EQ(-E2BIG, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data) + 1));
+	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, check_copy, &data, 0));
+	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, check_copy, NULL, 1));
+	drain(pool);
+	EXPECT_EQ(400, calls);
+}
+
 static void exit_thread(void *arg, int why)
 {
 	pthread_exit(NULL);

@@ -59,6 +59,11 @@ private:
 
 	void apply(kpool_task &task) const;
 
+	bool need_a_task() const
+	{
+		return priority_ || strand_ || tenant_ || deadline_ || room_;
+	}
+
 	const char *label_ = nullptr;
 	kpool_priority priority_ = KPOOL_PRIORITY_NORMAL;
 	uint64_t strand_ = 0, tenant_ = 0;
@@ -125,6 +130,18 @@ template <class F> struct posted : kpool_task {
 
 	F f;
 };
+
+/* Such a function needs no allocation. */
+template <class F>
+constexpr bool fits_a_call = std::is_trivially_copyable_v<F> && sizeof(F) <= KPOOL_CALL_COPY_MAX &&
+			     alignof(F) <= alignof(uint64_t);
+
+template <class F> int call_copy(kpool *pool, const char *label, const F &f)
+{
+	auto call = [](void *copy) { run_alone(*static_cast<F *>(copy)); };
+
+	return kpool_call_copy(pool, label, call, std::addressof(f), sizeof(f));
+}
 
 template <class T> struct box {
 	T value;
@@ -424,8 +441,13 @@ public:
 	/* Runs @f with nobody waiting. Returns 0, or the refusal as a negative errno. */
 	template <class F> [[nodiscard]] int try_post(F &&f, const options &how = {})
 	{
-		using task = detail::posted<std::decay_t<F>>;
+		using function = std::decay_t<F>;
+		using task = detail::posted<function>;
 
+		if constexpr (detail::fits_a_call<function>) {
+			if (!how.need_a_task())
+				return detail::call_copy<function>(native(), how.label_, f);
+		}
 		return hand_over(native(), std::make_unique<task>(std::forward<F>(f)), how);
 	}
 

@@ -8,6 +8,11 @@
 #define BATCH 64
 #define MAX_SPARE 8192
 
+struct call {
+	struct kpool_task task; /* first, so that it can be freed by that */
+	u64 copy[KPOOL_CALL_COPY_MAX / sizeof(u64)];
+};
+
 static struct spare_calls *spare_calls_of(struct kpool *pool)
 {
 	return &container_of(pool, struct local_pool, pool)->calls;
@@ -113,14 +118,15 @@ static __always_inline struct kpool_task *call_new(struct kpool *pool)
 	if (likely(task))
 		return task;
 
-	task = mem_alloc(sizeof(*task));
+	task = mem_alloc(sizeof(struct call));
 	if (task)
 		*task = (struct kpool_task){ .run = call_run, .done = call_done };
 	return task;
 }
 
-int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
-	       void (*dropped)(void *arg, int reason), void *arg)
+/* With @size, the function gets a copy of that many bytes at @arg. */
+static __always_inline int post(struct kpool *pool, const char *label, void (*fn)(void *arg),
+				void (*dropped)(void *arg, int reason), void *arg, size_t size)
 {
 	struct submission sub = {};
 	struct kpool_task *task;
@@ -134,6 +140,8 @@ int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
 	if (unlikely(!task))
 		return -ENOMEM;
 
+	if (size)
+		arg = memcpy(container_of(task, struct call, task)->copy, arg, size);
 	task->label = label;
 	task->priv.held = 1;
 	task->priv.flags = TASK_MUST_END | (dropped ? 0 : TASK_SILENT);
@@ -148,6 +156,12 @@ int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
 		mem_free(task);
 	return err;
 }
+
+int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
+	       void (*dropped)(void *arg, int reason), void *arg)
+{
+	return post(pool, label, fn, dropped, arg, 0);
+}
 PORT_EXPORT(kpool_post);
 
 int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg)
@@ -155,3 +169,14 @@ int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg)
 	return kpool_post(pool, NULL, fn, NULL, arg);
 }
 PORT_EXPORT(kpool_call);
+
+int kpool_call_copy(struct kpool *pool, const char *label, void (*fn)(void *copy), const void *data,
+		    size_t size)
+{
+	if (unlikely(!data || !size))
+		return -EINVAL;
+	if (unlikely(size > KPOOL_CALL_COPY_MAX))
+		return -E2BIG;
+	return post(pool, label, fn, NULL, (void *)data, size);
+}
+PORT_EXPORT(kpool_call_copy);

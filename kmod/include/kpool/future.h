@@ -14,6 +14,21 @@
  */
 int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg);
 
+#define KPOOL_CALL_COPY_MAX 32
+
+/**
+ * kpool_call_copy() - Run a function on a copy of a few bytes, with nothing to free.
+ * @pool: The pool that will run it.
+ * @label: Optional. The kind of work, for statistics.
+ * @fn: As for kpool_call(). Its copy is aligned for a uint64_t, and lasts until it returns.
+ * @data: What to copy. The caller may reuse it once this returns.
+ * @size: From 1 to KPOOL_CALL_COPY_MAX bytes.
+ *
+ * Return: As kpool_call(), or -E2BIG.
+ */
+int kpool_call_copy(struct kpool *pool, const char *label, void (*fn)(void *copy), const void *data,
+		    size_t size);
+
 /**
  * kpool_post() - Run fn(arg) on a pool, for an argument that has to be freed.
  * @pool: The pool that will run it.
