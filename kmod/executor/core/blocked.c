@@ -118,6 +118,11 @@ int admit_blocking(struct executor *ex, struct kpool_task *task, struct submissi
 	s64 slice_end = time_limit(since, sub->slice);
 	int ret = -EINPROGRESS;
 
+	if (let_room_gather(ex, block_deadline(ex, task, sub, since)))
+		ret = admit(ex, task, sub, duty);
+	if (ret != -EINPROGRESS)
+		return ret;
+
 	/* Its own retry can wake it, by discarding the task that it waits behind. */
 	INIT_LIST_HEAD(&submitter.waiter.node);
 	list_add_tail(&submitter.node, &ex->blocked);

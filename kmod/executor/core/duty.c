@@ -64,13 +64,20 @@ int duty_assign(struct executor *ex, struct duty *duty, enum kpool_duty_kind kin
 	return kind;
 }
 
+static s64 start_time(struct executor *ex, const struct kpool_task *task)
+{
+	bool timed = ex->config.run_timeout_ns || task_run_timeout(task) || ex->fair.contested;
+
+	return timed ? clock_now() : observed_time(ex);
+}
+
 /* The task is out of the queue, but still has its place in its strand. */
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 {
 	duty_assign(ex, duty, KPOOL_DUTY_RUN, task, 0);
 	duty->plain = task_is_plain(task) && !ex->config.run_timeout_ns && !duty->flushing &&
 		      !ex->fair.contested;
-	run_begins(ex, duty, task, duty->plain ? observed_time(ex) : clock_now());
+	run_begins(ex, duty, task, start_time(ex, task));
 	if (duty->plain)
 		return KPOOL_DUTY_RUN;
 

@@ -29,6 +29,11 @@ struct executor_ops {
 	void (*notify)(struct executor *ex);
 };
 
+/* How standing back has gone of late; see gather.c. */
+struct gathering {
+	u16 skips, gap;
+};
+
 /*
  * Lock order: main_lock, out.lock, in.lock. A plain task passes through taking
  * in.lock once on its submitter and out.lock once on its worker. Everything
@@ -48,14 +53,15 @@ struct executor {
 		bool may_wake; /* the next task needs an idle worker woken */
 		u8 colour; /* of new tasks; see flush.c */
 		unsigned int nr_waking; /* woken, and have yet to look at the queue */
+		struct gathering gathering;
 		struct worker *spinner; /* polls this, without the lock, instead of sleeping */
 	} in ____cacheline_aligned;
 
 	struct {
 		struct kpool_spinlock lock; /* protects this struct */
 		bool attention; /* taking a task has consequences: use both locks */
-		u16 gather_in, gather_gap; /* see gather.c */
-		u64 taken;
+		struct gathering gathering;
+		u64 taken; /* also read without the lock */
 		u64 completed;
 		u64 serial;
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */
@@ -115,6 +121,7 @@ struct executor {
 	u64 members_run; /* M: by workers that have exited */
 
 	struct list_head blocked; /* submitters, the longest waiting first */
+	bool awaits_room; /* see let_room_gather(); also read without the locks */
 	struct list_head *blocked_to_tell; /* the next that has yet to see a change, or the head */
 	struct list_head idle_waiters;
 	struct list_head start_waiters;

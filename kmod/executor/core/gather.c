@@ -2,42 +2,85 @@
 /*
  * A worker that keeps up with a stream of short tasks would take them over one by
  * one, and stall the submitter for a cache miss each time, or go to sleep and cost
- * it a wake-up. So it stands back for a moment before it looks. Where no
- * stream comes in that time, the pool tries this ever more rarely.
+ * it a wake-up. So it stands back for a moment before it looks. A submitter that
+ * finds the queue full does likewise, before it blocks and is woken for each place.
+ * Where nothing comes in that time, the pool tries this ever more rarely.
  */
 #include "internal.h"
 
 #define GATHER_NS (8 * NSEC_PER_USEC) /* less than a wake-up takes */
 #define MAX_PAUSES 1024
-#define STREAM 2 /* tasks that have to come meanwhile, for it to be worth it */
+#define PAUSES_PER_LOOK 16 /* at a line that others are writing */
+#define STREAM 2 /* tasks that have to come or go meanwhile, for it to be worth it */
 #define PLENTY 512 /* tasks that need no more to join them */
 #define MAX_GAP 1023
+
+static bool is_due(struct gathering *gathering)
+{
+	if (!gathering->skips)
+		return true;
+	gathering->skips--;
+	return false;
+}
+
+static void note_outcome(struct gathering *gathering, u64 tasks)
+{
+	gathering->gap = tasks >= STREAM ? 0 : min(2 * gathering->gap + 1, MAX_GAP);
+	gathering->skips = gathering->gap;
+}
+
+static bool may_go_on(unsigned int pauses, s64 until)
+{
+	cpu_relax();
+	return pauses < MAX_PAUSES && time_until(until) && !need_resched();
+}
+
+static bool queue_has_filled(struct executor *ex)
+{
+	return READ_ONCE(ex->awaits_room) && READ_ONCE(ex->in.pushed) != READ_ONCE(ex->out.taken);
+}
 
 /* For a worker that has emptied out.tasks. Needs out.lock only, and may drop it meanwhile. */
 void let_tasks_gather(struct executor *ex)
 {
-	unsigned int pauses;
+	unsigned int pauses = 0;
 	u64 before;
 	s64 until;
 
 	spin_assert_held(&ex->out.lock);
-	if (ex->out.gather_in) {
-		ex->out.gather_in--;
+	if (!is_due(&ex->out.gathering))
 		return;
-	}
 	before = READ_ONCE(ex->in.pushed);
 	if (before - ex->out.taken >= PLENTY)
 		return;
 
 	spin_drop(&ex->out.lock);
 	until = deadline_after(GATHER_NS);
-	for (pauses = 0; pauses < MAX_PAUSES && time_until(until) && !need_resched(); pauses++)
-		cpu_relax();
+	while (!queue_has_filled(ex) && may_go_on(pauses++, until))
+		continue;
 	spin_take(&ex->out.lock);
+	if (pauses)
+		note_outcome(&ex->out.gathering, READ_ONCE(ex->in.pushed) - before);
+}
 
-	if (READ_ONCE(ex->in.pushed) - before >= STREAM)
-		ex->out.gather_gap = 0;
-	else
-		ex->out.gather_gap = min(2 * ex->out.gather_gap + 1, MAX_GAP);
-	ex->out.gather_in = ex->out.gather_gap;
+/* For a submitter that would be the first to block. Returns true if it dropped the locks. */
+bool let_room_gather(struct executor *ex, s64 deadline)
+{
+	u64 before = ex->out.taken, enough = min_t(s64, nr_queued(ex), PLENTY);
+	s64 until = deadline_after(GATHER_NS);
+	unsigned int pauses = 0;
+
+	if (enough < STREAM || deadline < until || ex->awaits_room || !list_empty(&ex->blocked) ||
+	    !is_due(&ex->in.gathering))
+		return false;
+
+	WRITE_ONCE(ex->awaits_room, true);
+	exec_unlock(ex);
+	while (may_go_on(++pauses, until) &&
+	       (pauses % PAUSES_PER_LOOK || READ_ONCE(ex->out.taken) - before < enough / 2))
+		continue;
+	exec_lock(ex);
+	WRITE_ONCE(ex->awaits_room, false);
+	note_outcome(&ex->in.gathering, ex->out.taken - before);
+	return true;
 }

@@ -200,7 +200,7 @@ static inline struct kpool_task *queue_pop(struct executor *ex)
 	ready->next = first->next;
 	if (list_empty(ready))
 		ready->prev = ready;
-	ex->out.taken++;
+	WRITE_ONCE(ex->out.taken, ex->out.taken + 1);
 	return task_of(first);
 }
 
@@ -355,6 +355,7 @@ int idle_sleep(struct executor *ex, struct worker *worker, s64 deadline);
 
 /* gather.c */
 void let_tasks_gather(struct executor *ex);
+bool let_room_gather(struct executor *ex, s64 deadline);
 
 /* growth.c */
 void reserve_workers(struct executor *ex, unsigned int count);

@@ -54,7 +54,7 @@ void task_unlink(struct executor *ex, struct kpool_task *task)
 	switch (task->priv.place) {
 	case TASK_QUEUED:
 		queue_remove(ex, task);
-		ex->out.taken++;
+		WRITE_ONCE(ex->out.taken, ex->out.taken + 1);
 		ex->nr_unplain -= !task_is_plain(task);
 		break;
 	case TASK_HELD_BACK:
