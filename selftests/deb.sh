@@ -70,11 +70,11 @@ dkms_skips_unsupported_kernels_and_builds_for_others_without_werror() {
 	dpkg-deb -x "$DEBS"/kpool-dkms_*.deb root
 	mkdir tree modules
 	dkms add "kpool/$(dpkg-deb -f "$DEBS"/kpool-dkms_*.deb Version)"
-	for kernel in 5.15.0-9-generic 6.0.1 6.2.0 6.7.12-amd64; do
+	for kernel in 4.19.0-27-amd64 5.1.21 5.4.0-9-generic 5.19.0-9-generic 6.0.1; do
 		expect_status 0 autoinstall "$kernel"
 		[[ ! -e built-$kernel ]]
 	done
-	for kernel in 6.1.0-37-amd64 6.8.0-9-generic 6.12.3+deb13-amd64 7.3-amd64; do
+	for kernel in 5.10.0-46-amd64 6.1.0-37-amd64 6.6.9 6.12.3+deb13-amd64 7.3-amd64; do
 		autoinstall "$kernel" || true
 		expect_eq 'command line=' "$(<"built-$kernel")"
 	done

@@ -114,7 +114,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define SCHEDULER_THROTTLES_KTHREADS true
 #endif
 
-/* 6.0. Without io_uring's commands, these let device/uring.c compile. Nothing then calls it. */
+/* 6.1. Without io_uring's commands, these let device/uring.c compile. Nothing then calls it. */
 #ifdef HAVE_URING_CMD
 #include <linux/io_uring_types.h>
 

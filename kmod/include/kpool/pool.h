@@ -113,7 +113,7 @@ int kpool_schedule_periodic(struct kpool *pool, struct kpool_task *task, int64_t
  * @task: Has no strand, and is no future's. It must outlive its runs, which
  *	kpool_cancel_sync() ends. Its done, if any, is called for each run.
  *
- * This is a workqueue's rule. In a module it is safe in any context but NMI.
+ * This is a workqueue's rule. In a module it is safe wherever kpool_execute_atomic() is.
  *
  * Return: 1 if this added a run, or 0 if one was due already. Otherwise -ESHUTDOWN,
  * -ECANCELED or -EINVAL as from kpool_execute(); -EALREADY if another pool holds the

@@ -18,7 +18,7 @@
 #define kpool_link list_head
 
 struct kpool_spinlock {
-	spinlock_t lock; /* taken with interrupts off */
+	spinlock_t lock; /* taken with interrupts off, except on PREEMPT_RT */
 	unsigned long flags;
 };
 
@@ -46,13 +46,16 @@ struct module;
 struct kpool *kpool_system(void);
 
 /**
- * kpool_execute_atomic() - Hand a task to a pool from any context but NMI.
+ * kpool_execute_atomic() - Hand a task to a pool wherever a spinlock_t may be taken.
  * @pool: The pool that will run it.
  * @task: As for kpool_execute().
  *
- * Never sleeps and never runs a callback. A work item starts the workers that
- * this needs and ends the tasks that this discards. CALLER_RUNS and BLOCK act
- * as ABORT.
+ * That includes interrupt handlers. On PREEMPT_RT it excludes those that are not
+ * threaded, and all code that has preemption or interrupts off.
+ *
+ * Waits for nothing but such locks, and never runs a callback. A work item starts
+ * the workers that this needs and ends the tasks that this discards. CALLER_RUNS
+ * and BLOCK act as ABORT.
  *
  * Return: As kpool_execute().
  */
