@@ -29,7 +29,7 @@ static const struct kernel_param_ops parameter_ops = { .set = set_parameter };
 /* They do not appear under /sys/module: the live values are the pool's own files. */
 #define SYSTEM_PARAMETER(key)                                  \
 	module_param_cb(key, &parameter_ops, (void *)#key, 0); \
-	MODULE_PARM_DESC(key, "The " #key " of the pool system")
+	MODULE_PARM_DESC(key, "The " #key " of the pool named system")
 
 SYSTEM_PARAMETER(core_size);
 SYSTEM_PARAMETER(max_size);
@@ -81,7 +81,7 @@ EXPORT_SYMBOL_GPL(kpool_execute_atomic);
 
 static int __init kpool_init(void)
 {
-	struct kpool_error why = { "cannot create the pool system" };
+	struct kpool_error why = { "cannot create the pool named system" };
 	int err;
 
 	thread_slots_init();

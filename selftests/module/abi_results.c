@@ -139,6 +139,10 @@ TEST(a_deadline_is_on_the_clock_of_the_submitters_time_namespace)
 	EXPECT_EQ(0, child_join(&child));
 }
 
+static void tell_nobody(struct kpool_task *task, int result)
+{
+}
+
 TEST(an_outsiders_policy_drops_no_operation_that_has_nobody_to_tell)
 {
 	struct kpool_config config = sized(1, 1, 0);
@@ -154,6 +158,11 @@ TEST(an_outsiders_policy_drops_no_operation_that_has_nobody_to_tell)
 	ASSERT_EQ(0, kpool_execute(pool, &running));
 	ASSERT_EQ(0, write_text(POOL_FILE(kpool_name(pool), "reject"), "discard"));
 	EXPECT_EQ(-EBUSY, kpool_execute(pool, &silent));
+	silent.done = tell_nobody;
+	kpool_task_set_silent(&silent, true);
+	EXPECT_EQ(-EBUSY, kpool_execute(pool, &silent));
+	kpool_task_set_silent(&silent, false);
+	EXPECT_EQ(0, kpool_execute(pool, &silent));
 	kpool_shutdown_now(pool, NULL);
 	kpool_destroy(pool);
 }

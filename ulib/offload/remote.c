@@ -2,6 +2,7 @@
 /* The engine's calls, each as one ioctl. */
 #include "executor/settings/config.h"
 #include "operator/connection.h"
+#include "executor/settings/consent.h"
 #include "remote.h"
 
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */
@@ -60,7 +61,7 @@ static void describe(const struct kpool_task *task, struct kpool_ioc_submit *arg
 		.tenant = task->priv.flags & TASK_OWN_TENANT ? task->priv.tenant : 0,
 		.deadline_ns = task_deadline(task) == KPOOL_FOREVER ? 0 : task_deadline(task),
 	};
-	if (!task->done)
+	if (task_is_silent(task))
 		arg->flags |= KPOOL_SUBMIT_SILENT;
 	if (task->priv.schedule) {
 		arg->delay_ns = task->priv.tick;

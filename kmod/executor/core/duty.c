@@ -213,7 +213,7 @@ static int take_ending(struct executor *ex, struct duty *duty)
 
 	if (task)
 		return task_end_now(ex, task, duty);
-	if (members_take(ex, NULL, duty))
+	if (members_take(ex, duty))
 		return duty->kind;
 	return has_unrun(ex) ? task_end_now(ex, next_unrun(ex), duty) : KPOOL_DUTY_NONE;
 }

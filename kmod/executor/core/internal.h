@@ -414,7 +414,7 @@ bool members_next_of(struct executor *ex, struct kpool_group *group, struct dequ
 		     struct member *member);
 bool members_next_below(struct executor *ex, struct kpool_group *group, struct deque *own,
 			struct member *member);
-bool members_take(struct executor *ex, struct deque *own, struct duty *duty);
+bool members_take(struct executor *ex, struct duty *duty);
 
 /* group.c */
 void group_share(struct executor *ex, struct kpool_group *group);

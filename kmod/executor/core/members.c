@@ -226,10 +226,10 @@ bool members_next_below(struct executor *ex, struct kpool_group *group, struct d
 }
 
 /* For the service of a stopped pool. Returns false if there was none after all. */
-bool members_take(struct executor *ex, struct deque *own, struct duty *duty)
+bool members_take(struct executor *ex, struct duty *duty)
 {
 	struct member member;
 
 	return exec_state(ex) >= KPOOL_STOP && members_next(ex, &member) &&
-	       member_start(ex, duty, &member, own);
+	       member_start(ex, duty, &member, NULL);
 }
