@@ -10,7 +10,7 @@
 #define KPOOL_PUBLISH_MIRROR_H
 
 #include "listing.h"
-#include "patience.h"
+#include "allowance.h"
 #include "sched.h"
 
 /* The program's answer to one KPOOL_IOC_INSPECT. */
@@ -60,7 +60,7 @@ struct mirror {
 	struct listing listing;
 	struct creator creator; /* I */
 	struct mm_struct *mm; /* I: the program's */
-	struct patience *patience; /* I */
+	struct allowances *allowances; /* I */
 	struct kpool_rules rules; /* I */
 	wait_queue_head_t ordered; /* the program waits here */
 	wait_queue_head_t answered; /* and the askers here */

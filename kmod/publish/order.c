@@ -93,7 +93,7 @@ int order_await(struct mirror *mirror, struct order *order, struct kpool_error *
 {
 	int result = -EHOSTDOWN;
 
-	patience_wait(mirror->patience, &mirror->answered, &order->answered);
+	allowances_wait(mirror->allowances, &mirror->answered, &order->answered);
 
 	mutex_lock(&mirror->lock);
 	if (order->answered) {

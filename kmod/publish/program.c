@@ -19,7 +19,7 @@ static void mirror_free(struct device *dev)
 	for (i = 0; i < ARRAY_SIZE(mirror->labels); i++)
 		kfree(mirror->labels[i]);
 	kfree(mirror->workers);
-	patience_put(mirror->patience);
+	allowances_put(mirror->allowances);
 	mmdrop(mirror->mm);
 	listing_destroy(&mirror->listing);
 	kvfree(mirror);
@@ -46,8 +46,8 @@ static struct mirror *mirror_new(const struct kpool_rules *rules)
 	sched_program_init(&mirror->sched);
 	mutex_init(&mirror->lock);
 	INIT_LIST_HEAD(&mirror->orders);
-	mirror->patience = patience_get(mirror->creator.process);
-	if (mirror->patience)
+	mirror->allowances = allowances_get(mirror->creator.process);
+	if (mirror->allowances)
 		return mirror;
 
 	listing_put(&mirror->listing);

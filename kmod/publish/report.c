@@ -79,7 +79,7 @@ int mirror_take_report(struct mirror *mirror, struct report *report)
 	if (report->arg.stats.state > KPOOL_TERMINATED)
 		return -EINVAL;
 
-	patience_heard(mirror->patience);
+	allowances_heard(mirror->allowances);
 	mutex_lock(&mirror->lock);
 	if (mirror->withdrawn)
 		err = -ENOTCONN;

@@ -12,7 +12,7 @@
 #include <linux/sched/signal.h>
 
 #include "executor/core/deadline.h"
-#include "patience.h"
+#include "allowance.h"
 
 #define SLICE_NS (5 * NSEC_PER_MSEC)
 #define FULL_ALLOWANCE 120
@@ -34,63 +34,63 @@ struct allowance {
 	bool used_up; /* and the program has said nothing since; no lock */
 };
 
-struct patience {
+struct allowances {
 	struct list_head node; /* on programs */
 	unsigned int nr_pools; /* protected by programs_lock */
 	struct pid *process;
 	kuid_t uid;
-	struct allowance allowances[NR_READERS];
+	struct allowance of[NR_READERS];
 };
 
 static DEFINE_MUTEX(programs_lock);
 static LIST_HEAD(programs);
 
-static struct patience *find_or_add(struct pid *process)
+static struct allowances *find_or_add(struct pid *process)
 {
-	struct patience *patience;
+	struct allowances *allowances;
 	unsigned int i;
 
 	lockdep_assert_held(&programs_lock);
-	list_for_each_entry(patience, &programs, node) {
-		if (patience->process == process)
-			return patience;
+	list_for_each_entry(allowances, &programs, node) {
+		if (allowances->process == process)
+			return allowances;
 	}
 
-	patience = kzalloc(sizeof(*patience), GFP_KERNEL_ACCOUNT);
-	if (!patience)
+	allowances = kzalloc(sizeof(*allowances), GFP_KERNEL_ACCOUNT);
+	if (!allowances)
 		return NULL;
-	patience->process = process;
-	patience->uid = current_euid();
+	allowances->process = process;
+	allowances->uid = current_euid();
 	for (i = 0; i < NR_READERS; i++) {
-		spin_lock_init(&patience->allowances[i].lock);
-		patience->allowances[i].slices = FULL_ALLOWANCE;
+		spin_lock_init(&allowances->of[i].lock);
+		allowances->of[i].slices = FULL_ALLOWANCE;
 	}
-	list_add(&patience->node, &programs);
-	return patience;
+	list_add(&allowances->node, &programs);
+	return allowances;
 }
 
-/* Returns NULL for want of memory. The caller is @process, and keeps it until patience_put(). */
-struct patience *patience_get(struct pid *process)
+/* Returns NULL for want of memory. The caller is @process, and keeps it until allowances_put(). */
+struct allowances *allowances_get(struct pid *process)
 {
-	struct patience *patience;
+	struct allowances *allowances;
 
 	mutex_lock(&programs_lock);
-	patience = find_or_add(process);
-	if (patience)
-		patience->nr_pools++;
+	allowances = find_or_add(process);
+	if (allowances)
+		allowances->nr_pools++;
 	mutex_unlock(&programs_lock);
-	return patience;
+	return allowances;
 }
 
-void patience_put(struct patience *patience)
+void allowances_put(struct allowances *allowances)
 {
-	if (!patience)
+	if (!allowances)
 		return;
 
 	mutex_lock(&programs_lock);
-	if (!--patience->nr_pools) {
-		list_del(&patience->node);
-		kfree(patience);
+	if (!--allowances->nr_pools) {
+		list_del(&allowances->node);
+		kfree(allowances);
 	}
 	mutex_unlock(&programs_lock);
 }
@@ -109,13 +109,13 @@ static bool is_stopped(struct pid *process)
 	return stopped;
 }
 
-static struct allowance *allowance_of_current(struct patience *patience)
+static struct allowance *allowance_of_current(struct allowances *allowances)
 {
 	if (uid_eq(current_euid(), GLOBAL_ROOT_UID))
-		return &patience->allowances[READERS_ROOT];
-	if (uid_eq(current_euid(), patience->uid))
-		return &patience->allowances[READERS_SAME_USER];
-	return &patience->allowances[READERS_OTHER];
+		return &allowances->of[READERS_ROOT];
+	if (uid_eq(current_euid(), allowances->uid))
+		return &allowances->of[READERS_SAME_USER];
+	return &allowances->of[READERS_OTHER];
 }
 
 /* Adds @slices to what time has given back. */
@@ -148,9 +148,9 @@ static bool charge(struct allowance *allowance, s64 slice_began)
 }
 
 /* Returns when @answered is set, or when the program has been waited for enough. */
-void patience_wait(struct patience *patience, wait_queue_head_t *queue, const bool *answered)
+void allowances_wait(struct allowances *allowances, wait_queue_head_t *queue, const bool *answered)
 {
-	struct allowance *allowance = allowance_of_current(patience);
+	struct allowance *allowance = allowance_of_current(allowances);
 	unsigned int waited;
 
 	if (READ_ONCE(allowance->used_up))
@@ -158,7 +158,7 @@ void patience_wait(struct patience *patience, wait_queue_head_t *queue, const bo
 
 	regain(allowance, 0);
 	/* Other readers can add to the allowance meanwhile, so the loop has a bound of its own. */
-	for (waited = 0; waited <= FULL_ALLOWANCE && !is_stopped(patience->process); waited++) {
+	for (waited = 0; waited <= FULL_ALLOWANCE && !is_stopped(allowances->process); waited++) {
 		s64 began = clock_now();
 
 		if (!wait_event_hrtimeout(*queue, READ_ONCE(*answered), SLICE_NS)) {
@@ -170,10 +170,10 @@ void patience_wait(struct patience *patience, wait_queue_head_t *queue, const bo
 	}
 }
 
-void patience_heard(struct patience *patience)
+void allowances_heard(struct allowances *allowances)
 {
 	unsigned int i;
 
 	for (i = 0; i < NR_READERS; i++)
-		WRITE_ONCE(patience->allowances[i].used_up, false);
+		WRITE_ONCE(allowances->of[i].used_up, false);
 }
