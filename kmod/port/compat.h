@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <linux/mm.h> /* kvmalloc(), before 5.16 */
 #include <linux/sched.h>
+#include <linux/version.h>
 
 /* 5.11. Those who use it may sleep, so kmap_atomic() would not do. */
 #ifndef HAVE_KMAP_LOCAL
@@ -66,6 +67,63 @@ static inline void fault_in(const char __user *start, size_t size, unsigned int 
 
 #define fault_in_readable(start, size) fault_in(start, size, 0)
 #define fault_in_safe_writeable(start, size) fault_in(start, size, FAULT_FLAG_WRITE)
+#endif
+
+/*
+ * 5.16, which no header shows. Until then cgroup_attach_task_all() passes over cgroup v2,
+ * and all that is left to a module is to write to cgroup.procs, where the host mounts that.
+ */
+#if defined(CONFIG_CGROUPS) && LINUX_VERSION_CODE < KERNEL_VERSION(5, 16, 0)
+#include <linux/cgroup.h>
+#include <linux/file.h>
+#include <linux/slab.h>
+
+static inline int write_cgroup_procs(const char *mount, const char *path, struct cgroup *cgroup,
+				     struct task_struct *task)
+{
+	char *name = kasprintf(GFP_KERNEL, "%s%s/cgroup.procs", mount, path);
+	struct file *file = name ? filp_open(name, O_WRONLY | O_NONBLOCK, 0) : ERR_PTR(-ENOMEM);
+	ssize_t ret = -EOPNOTSUPP;
+	loff_t pos = 0;
+
+	if (!IS_ERR(file)) {
+		if (file_inode(file)->i_private == cgroup->procs_file.kn)
+			ret = kernel_write(file, name, sprintf(name, "%d", task->pid), &pos);
+		fput(file);
+	}
+	kfree(name);
+	return min_t(ssize_t, ret, 0);
+}
+
+static inline int attach_to_cgroup_v2(struct task_struct *from, struct task_struct *task)
+{
+	char *path = kmalloc(PATH_MAX, GFP_KERNEL);
+	struct cgroup *cgroup;
+	int err = 0;
+
+	if (!path)
+		return -ENOMEM;
+
+	rcu_read_lock();
+	cgroup = task_dfl_cgroup(from);
+	if (cgroup == task_dfl_cgroup(task))
+		cgroup = NULL;
+	else if (!cgroup_tryget(cgroup))
+		err = -ECANCELED;
+	rcu_read_unlock();
+	if (cgroup && !err) {
+		cgroup_path(cgroup, path, PATH_MAX);
+		err = write_cgroup_procs("/sys/fs/cgroup", path, cgroup, task);
+		if (err == -EOPNOTSUPP)
+			err = write_cgroup_procs("/sys/fs/cgroup/unified", path, cgroup, task);
+		cgroup_put(cgroup);
+	}
+	kfree(path);
+	return err;
+}
+
+#define cgroup_attach_task_all(from, task) \
+	(attach_to_cgroup_v2(from, task) ?: cgroup_attach_task_all(from, task))
 #endif
 
 /* 5.17 */

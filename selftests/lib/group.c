@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <sched.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,12 +31,29 @@ void group_create(void)
 	group_set("../cgroup.subtree_control", "+cpu +cpuset +memory +pids");
 }
 
+/* As cgroup.kill, which came in Linux 5.14, it spares kthreads. True once the group is empty. */
+static bool kill_all(const char *procs)
+{
+	FILE *file = fopen(procs, "re");
+	char line[16];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		char exe;
+
+		line[strcspn(line, "\n")] = 0;
+		if (readlink(path_of("/proc/%s/exe", line), &exe, 1) > 0)
+			kill((pid_t)strtol(line, NULL, 10), SIGKILL);
+	}
+	if (file)
+		fclose(file);
+	return !group_figure("cgroup.events", "populated");
+}
+
 /* A throttled process would be slow to die. */
 void group_remove(void)
 {
 	group_set("cpu.max", "max");
-	group_set("cgroup.kill", "1");
-	AWAIT(!group_figure("cgroup.events", "populated"));
+	AWAIT(kill_all(GROUP "/inner/cgroup.procs") || kill_all(GROUP "/cgroup.procs"));
 	rmdir(GROUP "/inner");
 	AWAIT(!rmdir(GROUP));
 	await_kpool_unused();

@@ -83,6 +83,10 @@ static struct scenario invent(void)
 	if ((s.flags[0] & O_DIRECT) && op->opcode >= KPOOL_OP_READ &&
 	    op->buffer + op->length > LARGE)
 		op->buffer = 0;
+	/* An old pwrite() stops up to a page before a bad address. */
+	if (op->opcode == KPOOL_OP_WRITE && op->buffer + op->length > LARGE &&
+	    !kernel_is_at_least(5, 16))
+		op->buffer = 0;
 	s.periodic = !below(6);
 	/* A periodic copy within a file would feed on itself. */
 	s.same_file = !s.periodic && !below(6);

@@ -3,6 +3,7 @@
 #include <linux/ioprio.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -41,7 +42,12 @@ TEST(kthreads_have_their_creators_policy_and_io_class_not_their_submitters)
 		MUST(syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, 0));
 
 		kthread = only_kthread(&client);
-		EXPECT_EQ(policies[i], sched_getscheduler(kthread));
+		if (kernel_is_at_least(5, 14)) {
+			EXPECT_EQ(policies[i], sched_getscheduler(kthread));
+		} else {
+			EXPECT_EQ(policies[i] == SCHED_IDLE ? 19 : 0,
+				  getpriority(PRIO_PROCESS, kthread));
+		}
 		EXPECT_EQ(io_priority, syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, kthread));
 		io_priority = IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 7);
 	}

@@ -107,7 +107,7 @@ TEST(kpool_is_loaded_used_and_unloaded_again_and_again)
 		struct client client;
 
 		reload_kpool("");
-		client_create(&client, cycle % 2 ? NO_RING : 0, pool_of(2, 2, 8));
+		client_create(&client, cycle % 2 ? NO_RING : ring_if_any(), pool_of(2, 2, 8));
 		ASSERT_EQ(0, outcome(&client, nop_op(1)));
 		launch(&client, sleep_op(2, HOUR));
 		client_close(&client);

@@ -186,7 +186,11 @@ TEST_F(users, an_overlay_of_a_users_own_making_is_refused)
 	MUST(mount("none", "/mnt", "tmpfs", 0, NULL));
 	MUST(chdir("/mnt"));
 	MUST(mkdir("a", 0755) | mkdir("b", 0755) | mkdir("top", 0755) | creat("a/file", 0644));
-	MUST(mount("none", "top", "overlay", 0, "lowerdir=a:b"));
+	if (mount("none", "top", "overlay", 0, "lowerdir=a:b")) {
+		/* An old kernel lets no user make one. */
+		ASSERT_TRUE(errno == EPERM && !kernel_is_at_least(5, 11));
+		return;
+	}
 	EXPECT_EQ(-EOPNOTSUPP, outcome(&self->alice, digest_op(1, open("top/file", 0), NULL)));
 	EXPECT_EQ(0, outcome(&self->alice, digest_op(1, plain, NULL)));
 }
