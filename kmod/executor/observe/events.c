@@ -29,7 +29,7 @@ static const struct {
 } reasons[] = {
 	[KPOOL_LIMIT_MAX_SIZE] = { "max_size", "max_size allows no more" },
 	[KPOOL_LIMIT_BLOCKING] = { "blocking", "core_size plus the workers that sleep" },
-	[KPOOL_LIMIT_DEMAND] = { "demand", "no more have been needed" },
+	[KPOOL_LIMIT_DEMAND] = { "demand", "no more have been tried" },
 	[KPOOL_LIMIT_GAIN] = { "gain", "more workers finished more tasks" },
 	[KPOOL_LIMIT_NO_GAIN] = { "no_gain", "more workers finished no more tasks" },
 	[KPOOL_LIMIT_HARM] = { "harm", "more workers finished fewer tasks" },
