@@ -125,6 +125,7 @@ bool cgroup_has_room(struct host *host, int nr_kthreads)
 /* Fails, so that the helper exits there instead of running a program. */
 static int pass_through(struct subprocess_info *helper, struct cred *cred)
 {
+	helper_cease_to_be_kthread();
 	return move_beside(helper->data, false) ?: -ECANCELED;
 }
 

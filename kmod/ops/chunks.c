@@ -17,6 +17,8 @@ int move_in_chunks(struct kpool_op_call *call, s64 length, chunk_fn *move)
 	while (ret > 0 && done < length) {
 		ret = done ? kpool_op_yield(call) : 0;
 		if (!ret)
+			ret = memory_accept_charges(job_of(call));
+		if (!ret)
 			ret = move(call, done, min_t(u64, length - done, OP_CHUNK));
 		done += max_t(s64, ret, 0);
 	}

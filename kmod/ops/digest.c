@@ -67,7 +67,10 @@ static int hash_range(struct kpool_op_call *call, struct shash_desc *hash)
 		struct window window = window_over(hasher.offset, hasher.left, OP_CHUNK, direct);
 
 		hasher.skip = window.skip;
-		ret = lend_pages(call->file, (loff_t)window.start, window.size, &hasher.reader);
+		ret = memory_accept_charges(job_of(call));
+		if (!ret)
+			ret = lend_pages(call->file, (loff_t)window.start, window.size,
+					 &hasher.reader);
 		if (ret <= (ssize_t)window.skip)
 			break;
 		ret = hasher.left ? kpool_op_yield(call) : 0;

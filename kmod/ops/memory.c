@@ -78,6 +78,12 @@ static bool memory_enter(struct mm_struct *mm)
 	return true;
 }
 
+/* Before I/O that may add to the page cache, so that the submitter's cgroup pays for that. */
+int memory_accept_charges(struct job *job)
+{
+	return !PAGE_CACHE_IS_CHARGED_TO_MM || memory_enter(job->mm) ? 0 : -ECANCELED;
+}
+
 /* Follows memory_copy(), at the latest before a long sleep: until then no exit frees the memory. */
 void memory_leave(void)
 {

@@ -40,6 +40,7 @@ enum direction {
 void memory_prepare(const struct kpool_op *op);
 ssize_t memory_copy(struct job *job, enum direction direction, u64 address, void *data,
 		    size_t size);
+int memory_accept_charges(struct job *job);
 void memory_leave(void);
 void job_revoke(struct job *job);
 

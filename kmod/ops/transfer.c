@@ -164,6 +164,8 @@ static ssize_t write_chunk(struct kpool_op_call *call, u64 done, size_t size)
 
 	ret = bounce_copy(bounce, call, FROM_PROGRAM, done, size);
 	if (ret > 0)
+		ret = memory_accept_charges(job_of(call)) ?: ret;
+	if (ret > 0)
 		ret = write_pages(call->file, (loff_t)(call->op.offset + done), bounce, ret);
 	bounce_free(bounce);
 	return ret;

@@ -27,6 +27,13 @@
 #define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
 #endif
 
+/* 5.14. Until then the page cache is charged to current->mm, whatever cgroup is active. */
+#ifdef HAVE_INT_ACTIVE_MEMCG
+#define PAGE_CACHE_IS_CHARGED_TO_MM false
+#else
+#define PAGE_CACHE_IS_CHARGED_TO_MM true
+#endif
+
 /* 5.14. A module could set no other policy than the normal one. */
 #ifndef HAVE_SCHED_SETATTR
 #define sched_setattr_nocheck(task, attr) \
@@ -137,6 +144,13 @@ static inline int attach_to_cgroup_v2(struct task_struct *from, struct task_stru
 #else
 #define rw_verify_area(direction, file, pos, size) 0
 #define write_verified(file, kiocb, iter) vfs_iocb_iter_write(file, kiocb, iter)
+#endif
+
+/* 5.19, which no header shows. Until then a usermode helper has flags of its kworker's. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 19, 0)
+#define helper_cease_to_be_kthread() (current->flags &= ~(PF_KTHREAD | PF_NO_SETAFFINITY))
+#else
+#define helper_cease_to_be_kthread() ((void)0)
 #endif
 
 /* 6.0 */

@@ -6,6 +6,18 @@
 
 #define COPIED (4 << 20)
 
+static struct kpool_ioc_submit write_of_zeros(void)
+{
+	static char zeros[COPIED];
+	struct kpool_ioc_submit arg = nop_op(1);
+
+	arg.op = (struct kpool_op){ .opcode = KPOOL_OP_WRITE,
+				    .fd = memory_file("", 0),
+				    .buffer = ADDRESS(zeros),
+				    .length = sizeof(zeros) };
+	return arg;
+}
+
 /* Does what it is told, as Alice and in the group, and answers with its pool's name. */
 static void tenant(const void *ring_flags)
 {
@@ -23,6 +35,8 @@ static void tenant(const void *ring_flags)
 			launch(&client, sleep_op(0, HOUR));
 		else if (!strcmp(order, "queue") && outcome(&client, nop_op(1)))
 			die("a nop failed");
+		else if (!strcmp(order, "write") && outcome(&client, write_of_zeros()))
+			die("the write failed");
 		else if (!strcmp(order, "copy") &&
 			 outcome(&client,
 				 copy_op(1, memory_file("", COPIED), memory_file("", 0), NULL)))
@@ -82,6 +96,8 @@ TEST_F(container, what_a_kthread_writes_is_charged_to_the_owner)
 {
 	order(self, "copy");
 	AWAIT(group_figure("memory.stat", "shmem ") >= COPIED);
+	order(self, "write");
+	AWAIT(group_figure("memory.stat", "shmem ") >= 2 * COPIED);
 }
 
 TEST_F(container, it_can_be_paused_and_resumed_whatever_its_kthreads_do)
