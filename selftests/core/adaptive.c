@@ -41,8 +41,14 @@ TEST(it_comes_close_to_the_best_fixed_size_on_every_kind_of_workload)
 	unsigned int first = 0, count = NR_COSTS * NR_EXCESSES, poor = 0;
 	double sum = 0, worst = 1;
 
-	if (seeds)
-		ASSERT_EQ(2, sscanf(seeds, "%u,%u", &first, &count));
+	if (seeds) {
+		char *comma;
+
+		first = strtoul(seeds, &comma, 10);
+		ASSERT_EQ(',', *comma);
+		count = strtoul(comma + 1, NULL, 10);
+		ASSERT_NE(0, count);
+	}
 	for (unsigned int i = 0; i < count; i++) {
 		/* Each kind of cost and back end once, with the courses spread over them. */
 		unsigned int seed = seeds ? first + i : i + i % NR_COURSES * count;
