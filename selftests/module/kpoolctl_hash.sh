@@ -164,11 +164,18 @@ it_hashes_on_kthreads_without_a_ring() {
 	reference tree | cmp - <(sed '$d' bg.out)
 }
 
+it_sees_a_pseudo_file_from_its_own_namespaces() {
+	local name=/proc/sys/kernel/hostname
+
+	unshare --uts sh -c "echo inner >$name && kpoolctl hash $name" >out
+	expect_eq "$(echo inner | sha256sum | cut -c 1-64)  $name" "$(<out)"
+}
+
 cases=(the_c_headers_are_hashed_by_a_pool_that_is_resized_mid_run the_system_pool_can_be_borrowed
 	ctrl_c_leaves_a_borrowed_pool_running_and_idle
 	it_survives_{abort,discard,discard_oldest,caller_runs,block,a_queue_timeout,a_run_timeout}
 	sigint_ends_a_submit_that_an_operator_made_block
 	a_shutdown_keeps_the_accepted_files_and_says_so a_stop_ends_it_at_once_and_says_so
 	fallbacks_take_the_files_that_kthreads_refuse a_user_without_the_device_gets_the_embedded_engine
-	it_hashes_on_kthreads_without_a_ring)
+	it_hashes_on_kthreads_without_a_ring it_sees_a_pseudo_file_from_its_own_namespaces)
 tap_run "${cases[@]}"

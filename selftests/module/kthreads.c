@@ -117,16 +117,6 @@ TEST(a_local_filesystem_needs_no_block_device)
 	EXPECT_EQ(0, outcome(&client, digest_op(1, fd, NULL)));
 }
 
-TEST(hash_sees_a_pseudo_file_from_its_own_namespaces)
-{
-	MUST(unshare(CLONE_NEWUTS));
-	MUST(sethostname("inner", 5));
-	EXPECT_EQ(
-		0,
-		system("name=/proc/sys/kernel/hostname;"
-		       "test \"$(\"$KPOOL_BUILD\"/kpoolctl hash $name)\" = \"$(sha256sum $name)\""));
-}
-
 FIXTURE(modprobe)
 {
 	char program[256];
