@@ -12,6 +12,8 @@ kpool-ops-objs := $(patsubst %.c,$(O)/obj/%.o,$(wildcard ulib/ops/*.c))
 
 # -fexceptions: a thread that exits inside a task unwinds through our cleanups.
 $(kpool-objs) $(kpool-ops-objs): KPOOL_CFLAGS += -fPIC -fvisibility=hidden -fexceptions
+# Some distributions add -flto, whose objects objcopy cannot turn into the static library.
+$(kpool-objs) $(kpool-ops-objs): override CFLAGS += -fno-lto
 $(kpool-objs) $(kpool-ops-objs): KPOOL_CPPFLAGS += $(LIB_CPPFLAGS)
 ifeq ($(SANITIZE),gcov)
 $(kpool-objs) $(kpool-ops-objs): override CFLAGS += --coverage -fprofile-update=atomic -O0

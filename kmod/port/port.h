@@ -85,6 +85,9 @@ static inline void spin_take(struct kpool_spinlock *spin)
 	__release(&spin->lock);
 }
 
+/* In a process, this lets a thread that is busy with the lock go on for a while. */
+#define spin_take_giving_way(spin, holds) spin_take(spin)
+
 static inline void spin_drop(struct kpool_spinlock *spin)
 {
 	__acquire(&spin->lock);

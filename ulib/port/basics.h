@@ -25,6 +25,7 @@ typedef __u64 u64;
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #define __cleanup(function) __attribute__((__cleanup__(function)))
 /* Two lines, because processors fetch them in pairs. */
+#define L1_CACHE_BYTES 64
 #define ____cacheline_aligned __attribute__((__aligned__(128)))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))

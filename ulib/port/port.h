@@ -57,6 +57,18 @@ static inline void spin_take(struct kpool_spinlock *lock)
 		spin_take_contended(lock);
 }
 
+void spin_give_way(const unsigned int *holds);
+
+/* For a lock whose holders add to *@holds each time that they have touched much memory. */
+static inline void spin_take_giving_way(struct kpool_spinlock *lock, const unsigned int *holds)
+{
+	/* Pairs with spin_drop(). */
+	if (likely(cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) == LOCK_FREE))
+		return;
+	spin_give_way(holds);
+	spin_take(lock);
+}
+
 static inline void spin_drop(struct kpool_spinlock *lock)
 {
 	/* Pairs with spin_take(). */

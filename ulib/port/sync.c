@@ -7,6 +7,8 @@
 
 #define TRIES 6
 #define PAUSES 48 /* between two tries: a microsecond or two */
+#define GIVE_WAY_MIN 16
+#define GIVE_WAY_MAX 512
 
 enum {
 	PENDING,
@@ -14,22 +16,40 @@ enum {
 	COMPLETE
 };
 
+static void pause_for(unsigned int pauses)
+{
+	while (pauses--)
+		cpu_relax();
+}
+
 /*
  * Two threads that take turns at a lock spend their time passing its cache line.
  * So the loser stays away for a while, and the winner goes on at full speed.
  */
 void spin_take_contended(struct kpool_spinlock *lock)
 {
-	unsigned int tries, pauses;
+	unsigned int tries;
 
 	for (tries = 0; tries < TRIES; tries++) {
-		for (pauses = 0; pauses < PAUSES; pauses++)
-			cpu_relax();
+		pause_for(PAUSES);
 		if (cmpxchg(&lock->word, LOCK_FREE, LOCK_HELD) == LOCK_FREE)
 			return;
 	}
 	while (xchg_acq_rel(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
 		futex_wait(&lock->word, LOCK_CONTENDED, KPOOL_FOREVER);
+}
+
+/* Stays away, twice as long each time, while another thread takes the lock again and again. */
+void spin_give_way(const unsigned int *holds)
+{
+	unsigned int pauses, before;
+
+	for (pauses = GIVE_WAY_MIN; pauses <= GIVE_WAY_MAX; pauses *= 2) {
+		before = READ_ONCE(*holds);
+		pause_for(pauses);
+		if (READ_ONCE(*holds) - before < 2)
+			return;
+	}
 }
 
 void init_completion(struct completion *completion)

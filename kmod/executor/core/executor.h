@@ -62,6 +62,7 @@ struct executor {
 		bool attention; /* taking a task has consequences: use both locks */
 		struct gathering gathering;
 		u64 taken; /* also read without the lock */
+		unsigned int holds; /* of both locks; likewise */
 		u64 completed;
 		u64 serial;
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */

@@ -215,7 +215,7 @@ static inline void queue_collect(struct executor *ex)
 /* Needs neither lock. With both held, every queued task is in out.tasks. */
 static inline void exec_lock(struct executor *ex)
 {
-	spin_take(&ex->out.lock);
+	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
 	spin_take(&ex->in.lock);
 	queue_collect(ex);
 }

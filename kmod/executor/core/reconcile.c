@@ -105,6 +105,7 @@ void exec_unlock(struct executor *ex)
 		tell_host(ex, changes, armed);
 	ex->in.credit = admission_credit(ex);
 	ex->out.attention = needs_attention(ex);
+	WRITE_ONCE(ex->out.holds, ex->out.holds + 1);
 	discarded = ex->discarded;
 	ex->discarded = NULL;
 

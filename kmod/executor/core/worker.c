@@ -248,7 +248,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 	bool plain;
 
 	WRITE_ONCE(worker->sched.inside, 0);
-	spin_take(&ex->out.lock);
+	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
 	if (unlikely(list_empty(ready)) && may_swap(ex, worker))
 		let_tasks_gather(ex);
 	plain = may_swap(ex, worker);

@@ -168,6 +168,16 @@ void strand_unlink(struct executor *ex, struct kpool_task *task)
 	unlink_held(ex, strand_of(ex, task), task);
 }
 
+/* The next turn is passed under both locks, so its task should be in the cache by then. */
+static void prefetch_held(struct strand *strand)
+{
+	const char *task = (const char *)first_task(&strand->held);
+	size_t offset;
+
+	for (offset = 0; task && offset < sizeof(struct kpool_task); offset += L1_CACHE_BYTES)
+		prefetchw(task + offset);
+}
+
 static void pass_turn(struct executor *ex, struct strand *strand)
 {
 	struct kpool_task *next = first_task(&strand->held);
@@ -178,6 +188,7 @@ static void pass_turn(struct executor *ex, struct strand *strand)
 		list_move_tail(&strand->node, &ex->strands.holding);
 		unlink_held(ex, strand, next);
 		task_queue(ex, next);
+		prefetch_held(strand);
 	} else if (!list_empty(&strand->submitters)) {
 		waiter_wake(ex, &list_first_entry(&strand->submitters, struct submitter, in_strand)
 					 ->waiter);
