@@ -179,7 +179,8 @@ static size_t idle(void)
 
 	execute(options.tasks + 1);
 	jobs_await();
-	sleep_ns(50 * MS * options.stretch);
+	/* Past the end of its start: a named pool begins to watch its socket after 100 ms. */
+	sleep_ns(250 * MS * options.stretch);
 
 	add_pool_threads(-1, &cpu_ns, &turns);
 	span_begin();
