@@ -140,7 +140,7 @@ static inline int attach_to_cgroup_v2(struct task_struct *from, struct task_stru
 
 /* 5.18. Until then, splice and vfs_iocb_iter_write() make the check for us. */
 #ifdef HAVE_RW_VERIFY_AREA
-#define write_verified(file, kiocb, iter) (file)->f_op->write_iter(kiocb, iter)
+#define write_verified(file, kiocb, iter) ((file)->f_op->write_iter(kiocb, iter))
 #else
 #define rw_verify_area(direction, file, pos, size) 0
 #define write_verified(file, kiocb, iter) vfs_iocb_iter_write(file, kiocb, iter)

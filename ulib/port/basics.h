@@ -52,7 +52,9 @@ typedef __u64 u64;
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+/* Each use of these names its pair. */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* The other half. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 /* x86 keeps loads in order, and its exchange is a full barrier. GCC's TSan refuses fences. */
@@ -62,6 +64,7 @@ typedef __u64 u64;
 #define fence_unless_x86(order) __atomic_thread_fence(order)
 #endif
 
+/* Keeps earlier loads before later ones. */
 #define smp_rmb() fence_unless_x86(__ATOMIC_ACQUIRE)
 
 /* A release, and then a full barrier. In C11 a later load could pass the exchange alone. */
@@ -71,6 +74,7 @@ typedef __u64 u64;
 		fence_unless_x86(__ATOMIC_SEQ_CST);                                           \
 		replaced;                                                                     \
 	})
+/* A store that no later access can pass. */
 #define smp_store_mb(place, value) ((void)xchg(&(place), value))
 /* Enough where both sides exchange the same word, as with locks and bells. */
 #define xchg_acq_rel(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_ACQ_REL)
