@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The process's lock and its polling, with the test playing the kernel and the other thread. */
+#include <signal.h>
+#include <sys/mman.h>
+
 #include "port.h"
 
 #undef ARRAY_SIZE
@@ -39,6 +42,29 @@ TEST(a_thread_that_sleeps_on_a_lock_is_woken_and_needs_no_timer)
 	spin_take(&lock);
 	EXPECT_EQ(1, wakes);
 	EXPECT_EQ(KPOOL_FOREVER, slept_until);
+}
+
+static struct kpool_spinlock *read_only;
+
+static void come_to_sleep(int signal)
+{
+	mprotect(read_only, sizeof(*read_only), PROT_READ | PROT_WRITE);
+	read_only->word = LOCK_CONTENDED;
+}
+
+/* A page fault stops the holder at its store, after anything that it has only read. */
+TEST(a_sleeper_that_comes_just_as_the_lock_is_dropped_is_woken)
+{
+	struct sigaction action = { .sa_handler = come_to_sleep };
+
+	read_only = mmap(NULL, sizeof(*read_only), PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, read_only);
+	spin_take(read_only);
+	ASSERT_EQ(0, sigaction(SIGSEGV, &action, NULL));
+	ASSERT_EQ(0, mprotect(read_only, sizeof(*read_only), PROT_READ));
+	spin_drop(read_only);
+	EXPECT_EQ(1, wakes);
 }
 
 /* Returns the time that the thread spent awake, in all. */
