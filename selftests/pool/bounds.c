@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Waits end when they should, back-pressure holds, and cost grows no faster than the job. */
+#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 
 #include "suite.h"
@@ -213,6 +215,56 @@ TEST_F(bounds, a_worker_is_free_once_its_loop_has_the_result)
 	EXPECT_EQ(0, kpool_loop_destroy(loop));
 }
 
+static int give_way(void *unused)
+{
+	return sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
+}
+
+static int give_way_in_run(struct kpool_task *task)
+{
+	return give_way(NULL);
+}
+
+/* Its worker shares the caller's CPU, and after give_way() is preempted by whomever it wakes. */
+static struct kpool *pool_on_this_cpu(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		die("cannot keep to one CPU: %m");
+	return make_pool(1, 1, 0);
+}
+
+TEST_F(bounds, a_worker_is_free_though_the_futures_waiter_has_preempted_it)
+{
+	struct kpool *pool = pool_on_this_cpu();
+
+	for (int i = 0; i < 8; i++) {
+		kpool_future_init(futures, give_way, NULL);
+		ASSERT_EQ(0, kpool_submit(pool, futures));
+		ASSERT_EQ(KPOOL_FUTURE_RAN, kpool_future_wait(futures, LONG_WAIT, NULL));
+	}
+}
+
+TEST_F(bounds, a_worker_is_free_though_the_loop_has_preempted_it)
+{
+	struct kpool_loop_request request = { .task.run = give_way_in_run };
+	struct kpool *pool = pool_on_this_cpu();
+	struct pollfd results = { .events = POLLIN };
+	struct kpool_loop *loop;
+
+	ASSERT_EQ(0, kpool_loop_create(&loop));
+	results.fd = kpool_loop_fd(loop);
+	for (int i = 0; i < 8; i++) {
+		ASSERT_EQ(0, kpool_loop_submit(loop, pool, &request));
+		while (!kpool_loop_reap(loop))
+			ASSERT_NE(0, poll(&results, 1, LONG_WAIT / MS));
+	}
+	EXPECT_EQ(0, kpool_loop_destroy(loop));
+}
+
 static int submit_at_once_after_making_room(struct probe *task)
 {
 	struct probe *queued = task->data;
@@ -308,6 +360,72 @@ TEST_F(bounds, one_interrupt_does_not_repeat_all_the_others)
 	drain(pool);
 	/* Each gets one, then nine more with the gap doubling, and from then on four a second. */
 	EXPECT_GE(ARRAY_SIZE(deaf) * (10 + (now() - began) / (250 * MS)), signals);
+}
+
+#define CROWD 256
+
+/* The best of several tries, which the machine's load can only make worse. */
+static int64_t time_to_cancel_queued_tasks(struct kpool *pool)
+{
+	static struct kpool_task queued[BATCH];
+	int64_t best = HOUR;
+
+	for (int round = 0; round < 16; round++) {
+		int64_t began, took;
+
+		for (int i = 0; i < BATCH; i++) {
+			queued[i].run = do_nothing;
+			if (kpool_execute(pool, &queued[i]))
+				die("a task was refused");
+		}
+		began = now();
+		for (int i = 0; i < BATCH; i++)
+			if (kpool_cancel(pool, &queued[i], false))
+				die("a task was not queued");
+		took = now() - began;
+		best = took < best ? took : best;
+	}
+	return best;
+}
+
+/* A cancel that visits every running task or every waiter never gets this close. */
+static bool cancels_about_as_fast(struct kpool *pool, struct kpool *other)
+{
+	int64_t since = now();
+
+	while (time_to_cancel_queued_tasks(pool) > 3 * time_to_cancel_queued_tasks(other))
+		if (!poll_again(since))
+			return false;
+	return true;
+}
+
+static int cancel_and_wait(void *arg)
+{
+	struct probe *task = arg;
+
+	return kpool_cancel_sync(task->pool, &task->task);
+}
+
+TEST_F(bounds, a_cancel_costs_no_more_beside_many_running_tasks_and_their_waiters)
+{
+	struct kpool_config config = sized(CROWD, CROWD, BATCH);
+	struct kpool *crowded, *quiet = make_pool(1, 1, BATCH);
+	struct actor *waiters[CROWD / 4];
+	struct probe *deaf[CROWD];
+
+	config.stack_size = 256 << 10;
+	crowded = create(&config);
+	occupy(quiet, 1);
+	for (int i = 0; i < CROWD; i++)
+		deaf[i] = start(crowded, gate());
+	EXPECT_TRUE(cancels_about_as_fast(crowded, quiet));
+
+	for (int i = 0; i < ARRAY_SIZE(waiters); i++)
+		waiters[i] = actor_block(cancel_and_wait, deaf[i]);
+	EXPECT_TRUE(cancels_about_as_fast(crowded, quiet));
+	release_all();
+	for (int i = 0; i < ARRAY_SIZE(waiters); i++)
+		EXPECT_EQ(0, actor_join(waiters[i]));
 }
 
 TEST_HARNESS_MAIN
