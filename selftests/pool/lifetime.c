@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Who keeps a pool alive, what identifies a task, and what an unwound call leaves behind. */
+#include <signal.h>
+
 #include "suite.h"
 
 POOL_FIXTURE(lifetime);
@@ -51,26 +53,48 @@ TEST_F(lifetime, waiters_for_termination_survive_the_destroy)
 	each_round(destroy_beside_waiters);
 }
 
+static atomic_int cancels, stalls, destroys;
+
 static int cancel_until_ended(void *future)
 {
-	while (!kpool_future_poll(future))
+	while (!kpool_future_poll(future)) {
 		kpool_future_cancel(future, false);
+		cancels++;
+	}
 	return 0;
 }
 
+/* Only briefly, since the thread may have a lock that the destroy needs. */
+static void stall_until_destroyed(int signal)
+{
+	int saved_errno = errno;
+
+	bump(&stalls);
+	count_reaches(&destroys, stalls, 5 * MS);
+	errno = saved_errno;
+}
+
+/* The signal stops the canceller at a random place. AddressSanitizer is the judge. */
 static void destroy_beside_a_cancel(struct kpool *pool)
 {
 	struct probe *task = give_future(pool, gate());
 	struct actor *canceller = actor_start(cancel_until_ended, &task->future);
 
-	AWAIT_COUNT(&canceller->begun, 1);
+	AWAIT(cancels);
+	pthread_kill(canceller->thread, SIGUSR1);
+	AWAIT_COUNT(&stalls, destroys + 1);
 	release(task);
 	kpool_destroy(pool);
+	bump(&destroys);
 	actor_join(canceller);
+	cancels = 0;
 }
 
 TEST_F(lifetime, a_future_may_be_cancelled_beside_a_destroy)
 {
+	struct sigaction action = { .sa_handler = stall_until_destroyed };
+
+	ASSERT_EQ(0, sigaction(SIGUSR1, &action, NULL));
 	each_round(destroy_beside_a_cancel);
 }
 
