@@ -8,6 +8,8 @@
 #include "suite.h"
 
 #define KTHREADS 12
+#define TRACER "/sys/kernel/tracing/instances/kpool-test"
+#define MOVES TRACER "/events/cgroup/cgroup_attach_task"
 
 static void spin(const void *unused)
 {
@@ -92,6 +94,7 @@ FIXTURE_SETUP(limits)
 
 FIXTURE_TEARDOWN_PARENT(limits)
 {
+	rmdir(TRACER);
 	group_remove();
 }
 
@@ -161,26 +164,23 @@ static void use_cgroups_and_fork(const void *unused)
 	MUST(wait(NULL));
 }
 
-/* Without taking the lock that a move holds. */
-static bool group_holds(pid_t pid)
+static void trace_moves_of(pid_t pid)
 {
-	char *text = (char *)read_text(GROUP "/cgroup.threads");
-
-	while (*text) {
-		if (strtol(text, &text, 10) == pid)
-			return true;
-	}
-	return false;
+	MUST(mkdir(TRACER, 0700));
+	if (write_text(MOVES "/filter", path_of("pid == %d", pid)) ||
+	    write_text(MOVES "/enable", "1"))
+		die("cannot trace the moves between cgroups");
 }
 
 /* How long others wait depends on the machine. That the kthread never has the locks does not. */
 static bool has_arrived(pid_t kthread)
 {
-	bool arrived = group_holds(kthread);
+	const char *trace = read_text(TRACER "/trace");
 
-	if (strstr(read_text(path_of("/proc/%d/stack", kthread)), "cgroup_attach_task"))
+	/* A line starts with the name and number of the task that made the move. */
+	if (strstr(trace, path_of("-%d ", kthread)))
 		die("the kthread moves itself, and can be throttled with the host's locks");
-	return arrived;
+	return strstr(trace, "dst_path=/kpool-test");
 }
 
 /* Its rivals have spent the quota, so the kthread is throttled as it arrives. */
@@ -195,6 +195,7 @@ TEST_F(limits, a_kthread_that_moves_into_a_throttled_cgroup_holds_up_nobody)
 	self->tenant.process = child_start(tenant_main, NULL);
 	order(&self->tenant, "hash");
 	AWAIT(count_kthreads(self->tenant.pool, &kthread));
+	trace_moves_of(kthread);
 	move_in("cgroup.procs", self->tenant.process.pid);
 
 	AWAIT(has_arrived(kthread));
