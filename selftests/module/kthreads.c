@@ -14,7 +14,8 @@
 
 #define MODPROBE "/proc/sys/kernel/modprobe"
 #define PM_TEST "/sys/power/pm_test"
-#define PERIOD (20 * MS) /* that of kpool_freezable's tasks too */
+#define LONGEST_PAUSE "/sys/module/kpool_freezable/parameters/longest_pause_ms"
+#define PERIOD (20 * MS)
 
 static pid_t only_kthread(struct client *client)
 {
@@ -243,12 +244,10 @@ TEST_F(suspend, no_operation_starts_on_system)
 
 TEST_F(suspend, a_modules_pool_can_be_frozen_though_it_is_never_idle)
 {
-	long long runs;
-
 	ASSERT_EQ(0, load_module("selftests/kmod/kpool_freezable.ko", ""));
-	EXPECT_GE(0, runs_while_frozen("freezable"));
-	runs = pool_figure("freezable", "completed");
-	AWAIT(pool_figure("freezable", "completed") > runs);
+	AWAIT(pool_figure("freezable", "completed"));
+	suspend_machine();
+	AWAIT(strtol(read_text(LONGEST_PAUSE), NULL, 10) >= SECOND / MS);
 }
 
 int main(int argc, char **argv)
