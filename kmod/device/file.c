@@ -94,15 +94,20 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static const struct file_operations device_operations = { .owner = THIS_MODULE,
-							  .open = device_open,
-							  .flush = device_flush,
-							  .release = device_release,
-							  .poll = device_poll,
-							  .read = watch_read,
-							  .unlocked_ioctl = device_ioctl,
-							  .compat_ioctl = compat_ptr_ioctl,
-							  URING_CMD_OPERATION(client_uring_cmd) };
+/* clang-format off */
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.flush = device_flush,
+	.release = device_release,
+	.poll = device_poll,
+	.read = watch_read,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	URING_CMD_OPERATION(client_uring_cmd)
+};
+
+/* clang-format on */
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,

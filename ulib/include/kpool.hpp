@@ -131,7 +131,7 @@ template <class F> struct posted : kpool_task {
 	F f;
 };
 
-/* Such a function needs no allocation. */
+/* Can kpool_call_copy() carry it? That reuses its records, where a task needs a new one. */
 template <class F>
 constexpr bool fits_a_call = std::is_trivially_copyable_v<F> && sizeof(F) <= KPOOL_CALL_COPY_MAX &&
 			     alignof(F) <= alignof(uint64_t);

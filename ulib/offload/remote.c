@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The engine's calls, each as one ioctl. */
 #include "executor/settings/config.h"
-#include "operator/connection.h"
 #include "executor/settings/consent.h"
+#include "operator/connection.h"
 #include "remote.h"
 
 /* The module cannot see a task's interrupt flag, so a task that blocks there comes up to look. */

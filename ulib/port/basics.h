@@ -24,8 +24,8 @@ typedef __u64 u64;
 #define prefetchw(address) __builtin_prefetch(address, 1)
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #define __cleanup(function) __attribute__((__cleanup__(function)))
-/* Two lines, because processors fetch them in pairs. */
 #define L1_CACHE_BYTES 64
+/* Two lines, because processors fetch them in pairs. */
 #define ____cacheline_aligned __attribute__((__aligned__(128)))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -52,9 +52,9 @@ typedef __u64 u64;
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-/* Each use of these names its pair. */
+/* A load that no later access can pass. */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
-/* The other half. */
+/* A store that cannot pass an earlier access. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 /* x86 keeps loads in order, and its exchange is a full barrier. GCC's TSan refuses fences. */

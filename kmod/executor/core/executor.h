@@ -29,7 +29,7 @@ struct executor_ops {
 	void (*notify)(struct executor *ex);
 };
 
-/* How standing back has gone of late; see gather.c. */
+/* After a wait for tasks or room that brought none, the next few are skipped; see gather.c. */
 struct gathering {
 	u16 skips, gap;
 };
@@ -62,7 +62,7 @@ struct executor {
 		bool attention; /* taking a task has consequences: use both locks */
 		struct gathering gathering;
 		u64 taken; /* also read without the lock */
-		unsigned int holds; /* of both locks; likewise */
+		unsigned int holds; /* counts exec_unlock()s; also read without the lock */
 		u64 completed;
 		u64 serial;
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */

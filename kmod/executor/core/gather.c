@@ -15,12 +15,12 @@
 #define PLENTY 512 /* tasks that need no more to join them */
 #define MAX_GAP 1023
 
-static bool is_due(struct gathering *gathering)
+static bool use_a_skip(struct gathering *gathering)
 {
 	if (!gathering->skips)
-		return true;
+		return false;
 	gathering->skips--;
-	return false;
+	return true;
 }
 
 static void note_outcome(struct gathering *gathering, u64 tasks)
@@ -29,7 +29,8 @@ static void note_outcome(struct gathering *gathering, u64 tasks)
 	gathering->skips = gathering->gap;
 }
 
-static bool may_go_on(unsigned int pauses, s64 until)
+/* Returns false when the wait has to end. */
+static bool pause_once(unsigned int pauses, s64 until)
 {
 	cpu_relax();
 	return pauses < MAX_PAUSES && time_until(until) && !need_resched();
@@ -48,7 +49,7 @@ void let_tasks_gather(struct executor *ex)
 	s64 until;
 
 	spin_assert_held(&ex->out.lock);
-	if (!is_due(&ex->out.gathering))
+	if (use_a_skip(&ex->out.gathering))
 		return;
 	before = READ_ONCE(ex->in.pushed);
 	if (before - ex->out.taken >= PLENTY)
@@ -56,7 +57,7 @@ void let_tasks_gather(struct executor *ex)
 
 	spin_drop(&ex->out.lock);
 	until = deadline_after(GATHER_NS);
-	while (!queue_has_filled(ex) && may_go_on(pauses++, until))
+	while (!queue_has_filled(ex) && pause_once(pauses++, until))
 		continue;
 	spin_take(&ex->out.lock);
 	if (pauses)
@@ -71,12 +72,12 @@ bool let_room_gather(struct executor *ex, s64 deadline)
 	unsigned int pauses = 0;
 
 	if (enough < STREAM || deadline < until || ex->awaits_room || !list_empty(&ex->blocked) ||
-	    !is_due(&ex->in.gathering))
+	    use_a_skip(&ex->in.gathering))
 		return false;
 
 	WRITE_ONCE(ex->awaits_room, true);
 	exec_unlock(ex);
-	while (may_go_on(++pauses, until) &&
+	while (pause_once(++pauses, until) &&
 	       (pauses % PAUSES_PER_LOOK || READ_ONCE(ex->out.taken) - before < enough / 2))
 		continue;
 	exec_lock(ex);
