@@ -37,6 +37,7 @@ struct client {
 	struct list_head tickets; /* L: all that are open */
 	struct rhltable tags; /* L: those among them that have a tag */
 	struct list_head ready; /* L: those that wait for KPOOL_IOC_NEXT */
+	u64 uncollected; /* their number, if it is managed; under the executor's locks */
 	struct list_head runs; /* L: those that the client's own threads are running */
 	unsigned int nr_runs; /* L */
 	struct hlist_head idle_waiters; /* L: for the last ticket to close */
@@ -121,6 +122,7 @@ int client_cancel(struct client *client, struct kpool_ioc_cancel *arg);
 
 /* result.c */
 void ticket_done(struct kpool_task *task, int result);
+void ticket_unlist(struct ticket *ticket);
 bool ticket_awaits_client(const struct ticket *ticket);
 void ticket_hand_over(struct ticket *ticket, struct kpool_duty *reply);
 int client_next(struct client *client, struct kpool_ioc_duty *arg);

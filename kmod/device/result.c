@@ -11,10 +11,12 @@ static void make_ready(struct ticket *ticket)
 	/* Once the lock is dropped, the ticket may close and take the client along. */
 	kref_get(&client->ref);
 	mutex_lock(&client->lock);
-	if (ticket->unheard)
+	if (ticket->unheard) {
 		ticket_close_locked(ticket);
-	else
+	} else {
 		list_add_tail(&ticket->pending, &client->ready);
+		exec_count_uncollected(client_exec(client), &ticket->task, 1);
+	}
 	mutex_unlock(&client->lock);
 	/* Pairs with device_poll(), which joins the queue before it takes the client's lock. */
 	if (wq_has_sleeper(&client->wait))
@@ -32,6 +34,15 @@ void ticket_done(struct kpool_task *task, int result)
 	pool_task_reports(task);
 	if (!uring_post_result(ticket))
 		make_ready(ticket);
+}
+
+/* Takes it off the client's ready or runs, if it is on either. */
+void ticket_unlist(struct ticket *ticket)
+{
+	lockdep_assert_held(&ticket->client->lock);
+	if (!list_empty(&ticket->pending) && !ticket->runner)
+		exec_count_uncollected(client_exec(ticket->client), &ticket->task, -1);
+	list_del_init(&ticket->pending);
 }
 
 /* If so, only a call of the client can close it. */
@@ -65,7 +76,7 @@ static void take_result(struct client *client, struct kpool_duty *reply)
 	struct ticket *ticket = list_first_entry_or_null(&client->ready, struct ticket, pending);
 
 	if (ticket) {
-		list_del_init(&ticket->pending);
+		ticket_unlist(ticket);
 		ticket_hand_over(ticket, reply);
 	}
 }

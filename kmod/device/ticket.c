@@ -108,6 +108,11 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 
 	task->priv.marks |= TASK_WRAPS;
 	task->priv.call.function = ticket->job.operation->run;
+	/* Any other client may mean to collect only once it has submitted everything. */
+	if (ticket->client->managed) {
+		task->priv.marks |= TASK_COLLECTED;
+		task->priv.call.arg = &ticket->client->uncollected;
+	}
 	return 0;
 }
 
@@ -230,7 +235,7 @@ void ticket_close_locked(struct ticket *ticket)
 	struct client *client = ticket->client;
 
 	lockdep_assert_held(&client->lock);
-	list_del(&ticket->pending);
+	ticket_unlist(ticket);
 	if (ticket->tag)
 		rhltable_remove(&client->tags, &ticket->hashed, tag_params);
 	list_del(&ticket->node);

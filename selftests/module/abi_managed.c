@@ -228,4 +228,38 @@ TEST_F(managed, another_descriptor_gets_none_of_the_owners_duties)
 	EXPECT_EQ(KPOOL_DUTY_ANNOUNCE, next(self, ALL_KINDS, 0));
 }
 
+static void share_system(struct client *client)
+{
+	struct kpool_ioc_bind arg = { sizeof(arg), .flags = KPOOL_BIND_MANAGED, .name = "system" };
+
+	client_open(client, NO_RING);
+	if (control(client, KPOOL_IOC_ATTACH, &arg))
+		die("cannot attach to system");
+}
+
+static int submit_nop(struct client *client, uint64_t tag)
+{
+	struct kpool_ioc_submit arg = nop_op(tag);
+
+	return control(client, KPOOL_IOC_SUBMIT, &arg);
+}
+
+TEST(results_that_one_program_leaves_on_system_hold_up_no_other)
+{
+	struct client idler, other;
+	uint64_t places;
+
+	share_system(&idler);
+	share_system(&other);
+	places = query(&idler).queue_capacity + query(&idler).max_size;
+	for (uint64_t tag = 1; tag <= places; tag++)
+		AWAIT(!submit_nop(&idler, tag));
+	AWAIT(query(&other).uncollected == places);
+	EXPECT_EQ(-EBUSY, submit_nop(&idler, places + 1));
+	EXPECT_EQ(0, submit_nop(&other, 1));
+	client_close(&idler);
+	client_close(&other);
+	AWAIT(!pool_figure("system", "uncollected"));
+}
+
 TEST_HARNESS_MAIN

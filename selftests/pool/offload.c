@@ -407,4 +407,103 @@ TEST_F(offload, a_stop_whose_thread_exits_in_a_done_still_ends_the_rest)
 	EXPECT_EQ(-ECANCELED, rest->result);
 }
 
+static atomic_int done_may_return;
+
+static void stall_in_done(struct probe *task)
+{
+	AWAIT_COUNT(&done_may_return, 1);
+}
+
+/* Returns once its done has begun. */
+static void stall(struct kpool *pool, int64_t queue_timeout)
+{
+	struct probe *task = nap(0);
+
+	task->in_done = stall_in_done;
+	kpool_task_set_timeouts(&task->task, queue_timeout, 0);
+	give(pool, task);
+	AWAIT(task->done_tid);
+}
+
+TEST_F(offload, an_expired_operation_takes_room_until_its_done_is_called)
+{
+	struct kpool *pool = kthreads(1, 1, 4);
+
+	hold_a_worker(pool);
+	stall(pool, MS);
+	for (unsigned int i = 1; i <= 4; i++) {
+		struct probe *task = nap(0);
+
+		kpool_task_set_timeouts(&task->task, MS, 0);
+		give(pool, task);
+		AWAIT(engine_under_test() != KPOOL_ENGINE_KERNEL || stats(pool).uncollected == i);
+	}
+	EXPECT_EQ(-EBUSY, offer(pool, nap(0)));
+	bump(&done_may_return);
+	AWAIT(!stats(pool).uncollected && !stats(pool).queued);
+	EXPECT_EQ(0, offer(pool, nap(0)));
+}
+
+/* Embedded, the stalled done holds the worker. On kthreads that worker's place takes one more. */
+static void fill_behind_a_stalled_done(struct kpool *pool)
+{
+	bool on_kthreads = engine_under_test() == KPOOL_ENGINE_KERNEL;
+
+	stall(pool, 0);
+	for (unsigned int i = 1; i <= 4U + on_kthreads; i++) {
+		give(pool, nap(0));
+		AWAIT(!on_kthreads || stats(pool).uncollected == i);
+	}
+}
+
+TEST_F(offload, a_slow_done_makes_the_pool_refuse_work)
+{
+	struct kpool_config config = sized(0, 1, 4);
+	struct kpool *pool;
+
+	/* Not even a worker that starts afresh makes room. */
+	config.keep_alive_ns = 0;
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	pool = create(&config);
+	fill_behind_a_stalled_done(pool);
+	AWAIT(engine_under_test() != KPOOL_ENGINE_KERNEL || !stats(pool).pool_size);
+	EXPECT_EQ(-EBUSY, offer(pool, nap(0)));
+	bump(&done_may_return);
+}
+
+TEST_F(offload, a_slow_done_blocks_a_submitter_until_it_returns)
+{
+	struct kpool_config config = sized(1, 1, 4);
+	struct probe *task = nap(0);
+	struct actor *submitter;
+	struct kpool *pool;
+
+	config.reject = KPOOL_REJECT_BLOCK;
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	pool = create(&config);
+	fill_behind_a_stalled_done(pool);
+	submitter = offer_blocking(pool, task);
+	AWAIT_STAT(pool, blocked_submitters, 1);
+	bump(&done_may_return);
+	EXPECT_EQ(0, actor_join(submitter));
+	EXPECT_EQ(0, finish(task));
+}
+
+TEST_F(offload, delayed_operations_do_not_pile_up_behind_a_slow_done)
+{
+	struct kpool_config config = sized(1, 1, 4);
+	struct kpool *pool;
+
+	config.max_delayed = 2;
+	config.workers = KPOOL_WORKERS_KTHREAD;
+	pool = create(&config);
+	fill_behind_a_stalled_done(pool);
+	for (unsigned int i = 1; i <= 2; i++) {
+		give_later(pool, nap(0), 0);
+		AWAIT(stats(pool).uncollected == 5 + i || stats(pool).queued == 4 + i);
+	}
+	EXPECT_EQ(-ENOSPC, kpool_schedule(pool, &nap(0)->task, 0));
+	bump(&done_may_return);
+}
+
 TEST_HARNESS_MAIN

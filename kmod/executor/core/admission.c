@@ -30,6 +30,8 @@ bool must_await_turn(struct executor *ex, const struct kpool_task *task)
 enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn)
 {
 	assert_locked(ex);
+	if (unlikely(ex->stats.uncollected) && owner_room(ex, task) <= 0)
+		return ROUTE_NONE;
 	/* No worker could take it, idle or new, so it needs a place of its own. */
 	if (must_await_turn(ex, task) && (!strand_is_ending(ex, task) || fair_is_capped(ex, task)))
 		return free_capacity(ex) > nr_queued(ex) ? ROUTE_QUEUE : ROUTE_NONE;
@@ -46,6 +48,8 @@ enum route choose_route(struct executor *ex, const struct kpool_task *task, bool
 /* How many plain tasks would take ROUTE_QUEUE and need no more than a wake-up. */
 s64 admission_credit(struct executor *ex)
 {
+	s64 room;
+
 	assert_locked(ex);
 	if (exec_state(ex) != KPOOL_RUNNING || worker_count(ex) < least_workers(ex))
 		return 0;
@@ -55,8 +59,10 @@ s64 admission_credit(struct executor *ex)
 	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
 	if (grows_eagerly(ex) || policies_watch_next_task(ex) ||
 	    (ex->config.growth == KPOOL_GROW_ON_BLOCK && !blocking_is_watched(ex)))
-		return -backlog(ex);
-	return min(queue_room(ex), alerts_credit(ex));
+		room = -backlog(ex);
+	else
+		room = min(queue_room(ex), alerts_credit(ex));
+	return unlikely(ex->stats.uncollected) ? min(room, owner_room(ex, NULL)) : room;
 }
 
 /* Queues @task, even past the capacity, and orders the worker that it would have started. */
@@ -91,7 +97,7 @@ static int accept_first(struct executor *ex, struct kpool_task *task, struct sub
 
 static int accept_delayed(struct executor *ex, struct kpool_task *task)
 {
-	if (timers_are_full(ex)) {
+	if (timers_are_full(ex, task)) {
 		count_overload(ex, task);
 		return -ENOSPC;
 	}

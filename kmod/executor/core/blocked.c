@@ -9,7 +9,13 @@
 
 #define submitter_of(entry) container_of(entry, struct submitter, node)
 
-/* The first in line, if there is room for it. One that could not use an idle worker is passed. */
+/* It could not use an idle worker, so those behind it may. */
+static bool may_be_passed(struct executor *ex, const struct kpool_task *task)
+{
+	return must_await_turn(ex, task) || owner_room(ex, task) <= 0;
+}
+
+/* The first in line for whom there is room. */
 static struct submitter *next_to_serve(struct executor *ex)
 {
 	struct submitter *submitter;
@@ -20,7 +26,7 @@ static struct submitter *next_to_serve(struct executor *ex)
 			break;
 		if (choose_route(ex, submitter->task, !backing_off(ex)) != ROUTE_NONE)
 			return submitter;
-		if (!must_await_turn(ex, submitter->task) || ++passed == MAX_PASSED)
+		if (!may_be_passed(ex, submitter->task) || ++passed == MAX_PASSED)
 			break;
 	}
 	return NULL;

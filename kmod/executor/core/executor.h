@@ -312,6 +312,9 @@ int exec_group_wait(struct executor *ex, struct kpool_group *group,
 int exec_shutdown(struct executor *ex, unsigned int flags, const struct kpool_actor *outsider);
 void exec_pin(struct executor *ex, int change);
 
+/* uncollected.c */
+void exec_count_uncollected(struct executor *ex, const struct kpool_task *task, int change);
+
 /* wait.c */
 int exec_wait(struct executor *ex, enum kpool_wait what, unsigned long id, s64 deadline,
 	      bool interruptible);

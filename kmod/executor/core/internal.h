@@ -317,6 +317,9 @@ void task_drop(struct executor *ex, struct kpool_task *task, int result, u64 *co
 int task_end_now(struct executor *ex, struct kpool_task *task, struct duty *duty);
 struct kpool_task *next_unrun(struct executor *ex);
 
+/* uncollected.c */
+s64 owner_room(struct executor *ex, const struct kpool_task *task);
+
 /* expiry.c */
 void expiry_watch(struct executor *ex, struct kpool_task *task);
 void expiry_unwatch(struct executor *ex, struct kpool_task *task);
@@ -459,7 +462,7 @@ void flush_note_duty(struct executor *ex, struct duty *duty);
 void flush_add_rerun(struct executor *ex, struct duty *duty);
 
 /* timers.c */
-bool timers_are_full(struct executor *ex);
+bool timers_are_full(struct executor *ex, const struct kpool_task *task);
 bool timers_repeat(struct executor *ex, struct kpool_task *task);
 bool task_is_stale(struct executor *ex, struct kpool_task *task);
 s64 timers_next_tick(struct executor *ex);

@@ -12,9 +12,11 @@ static bool shutdown_drops(struct executor *ex, bool periodic)
 }
 
 /* Due tasks join even a full queue. Those that lie past its capacity still count here. */
-bool timers_are_full(struct executor *ex)
+bool timers_are_full(struct executor *ex, const struct kpool_task *task)
 {
-	return ex->stats.delayed + max_t(s64, -queue_room(ex), 0) >= ex->config.max_delayed;
+	s64 room = min(queue_room(ex), owner_room(ex, task));
+
+	return ex->stats.delayed + max_t(s64, -room, 0) >= ex->config.max_delayed;
 }
 
 static s64 next_tick(struct executor *ex, const struct kpool_task *task)

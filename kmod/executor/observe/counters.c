@@ -22,6 +22,7 @@ static const struct kpool_counter counters[] = {
 	GAUGE(starting, "starting_tasks", "Tasks that a worker is on its way to."),
 	GAUGE(running, "running_tasks", "Tasks that run, on workers and on callers."),
 	GAUGE(ending, "ending_tasks", "Tasks that ended unrun, and whose done is still to come."),
+	GAUGE(uncollected, "uncollected_tasks", "Ended operations that wait for their program."),
 	GAUGE(blocked_submitters, "blocked_submitters", "Submitters that wait for room."),
 	TOTAL(accepted, "tasks_accepted", "Tasks that the pool took on."),
 	ROW(ended, TOTAL, COUNT, NULL, "Tasks that ended."),

@@ -71,7 +71,8 @@ struct kpool_stats {
 	__u64 tasks_shed; /* those of the discarded tasks that were stale under overload */
 	__u32 limit; /* workers that may be busy now */
 	__u32 limit_reason; /* enum kpool_limit_reason */
-	__u64 reserved[8];
+	__u64 uncollected; /* have ended on kthreads, and their program has yet to call done */
+	__u64 reserved[7];
 };
 
 #define KPOOL_LABEL_SIZE 64 /* a longer label is cut short */
