@@ -31,6 +31,8 @@
 #define PORT_ENGINE KPOOL_ENGINE_KERNEL
 /* Callbacks inside submits. A kernel stack has room for no more. */
 #define PORT_MAX_NESTING 1
+/* The longest array of pointers that mem_zalloc() will reliably give has 2 to this power. */
+#define PORT_TABLE_BITS 12
 /* Telling the host is cheap here, and an interrupt handler cannot keep a pool for afterwards. */
 #define PORT_NOTIFIES_UNDER_LOCKS true
 #define PORT_EXPORT(symbol) EXPORT_SYMBOL_GPL(symbol)

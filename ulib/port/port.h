@@ -18,6 +18,7 @@
 
 #define PORT_ENGINE KPOOL_ENGINE_EMBEDDED
 #define PORT_MAX_NESTING 128
+#define PORT_TABLE_BITS 15
 #define PORT_NOTIFIES_UNDER_LOCKS false
 #define PORT_EXPORT(symbol) _Static_assert(1, #symbol " is exported by its declaration")
 
@@ -112,7 +113,8 @@ struct bell {
 /* How a thread's recent polls have gone. */
 struct polling {
 	u16 skips, gap;
-	bool was_slow;
+	u16 unyielding;
+	bool was_slow, was_long;
 };
 
 static inline void bell_listen(struct bell *bell)
@@ -130,6 +132,7 @@ static inline bool bell_strike(struct bell *bell)
 	return how && how != BELL_POLLED;
 }
 
+bool poll_briefly(bool (*is_over)(void *arg), void *arg);
 bool bell_poll(struct bell *bell, struct polling *history, s64 deadline);
 int bell_wait(struct bell *bell, s64 deadline);
 void bell_ring(struct bell *bell);

@@ -57,9 +57,8 @@ static int future_run(struct kpool_task *task)
 {
 	struct kpool_future *future = future_of(task);
 
-	spin_take(&future->lock);
+	/* Nobody else changes the state of a future that is out. */
 	WRITE_ONCE(future->state, FUTURE_RUNNING);
-	spin_drop(&future->lock);
 	return future->fn(future->arg);
 }
 
@@ -95,7 +94,7 @@ void future_moves(struct kpool_task *task, struct kpool *pool)
 	if (task->done != future_done || future->pool == pool)
 		return;
 	spin_take(&future->lock);
-	future->pool = pool;
+	WRITE_ONCE(future->pool, pool);
 	spin_drop(&future->lock);
 }
 
@@ -105,9 +104,10 @@ int future_arm(struct kpool_future *future, struct kpool *pool, struct kpool_fut
 
 	spin_take(&future->lock);
 	if (future->fn && !future_is_out(future)) {
-		WRITE_ONCE(future->state, FUTURE_PENDING);
-		future->pool = pool;
+		WRITE_ONCE(future->pool, pool);
 		future->race = race;
+		/* Pairs with future_is_out(). */
+		smp_store_release(&future->state, FUTURE_PENDING);
 		err = 0;
 	}
 	spin_drop(&future->lock);
@@ -150,7 +150,7 @@ int future_add_sequel(struct kpool_future *future, struct kpool_task *sequel, in
 	*result = future->result;
 	if (future_has_ended(future))
 		ret = 1;
-	else if (future->state == FUTURE_NEW)
+	else if (READ_ONCE(future->state) == FUTURE_NEW)
 		ret = -EINVAL;
 	else if (future->sequel)
 		ret = -EALREADY;
@@ -168,7 +168,7 @@ int future_await(struct kpool_future *future, s64 deadline, bool interruptible, 
 	int ret = deadline ? 0 : -ETIMEDOUT;
 
 	spin_take(&future->lock);
-	if (future->state == FUTURE_NEW)
+	if (READ_ONCE(future->state) == FUTURE_NEW)
 		ret = -EINVAL;
 	else if (future_is_out(future) && future->pool && pool_is_orphaned(future->pool))
 		ret = -ECHILD;
@@ -209,9 +209,7 @@ int future_help(struct kpool_future *future, struct steal *how)
 	if (!future_is_out(future))
 		return -EAGAIN;
 
-	spin_take(&future->lock);
-	pool = future->pool;
-	spin_drop(&future->lock);
+	pool = READ_ONCE(future->pool);
 	if (!pool)
 		return -EAGAIN;
 	own = frame_of_pool(pool);

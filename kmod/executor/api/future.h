@@ -5,7 +5,7 @@
 
 #include "api.h"
 
-/* Changes under the future's lock. A look without it is only a hint. */
+/* Changes under the future's lock, but to RUNNING. A look without it is only a hint. */
 enum future_state {
 	FUTURE_RAN = KPOOL_FUTURE_RAN,
 	FUTURE_DROPPED = KPOOL_FUTURE_DROPPED,
@@ -21,7 +21,8 @@ static inline bool future_has_ended(const struct kpool_future *future)
 
 static inline bool future_is_out(const struct kpool_future *future)
 {
-	return READ_ONCE(future->state) >= FUTURE_PENDING;
+	/* Pairs with future_arm(), so that its pool is known. */
+	return smp_load_acquire(&future->state) >= FUTURE_PENDING;
 }
 
 /* future.c */

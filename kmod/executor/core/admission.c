@@ -46,7 +46,7 @@ enum route choose_route(struct executor *ex, const struct kpool_task *task, bool
 }
 
 /* How many plain tasks would take ROUTE_QUEUE and need no more than a wake-up. */
-s64 admission_credit(struct executor *ex)
+static s64 credit(struct executor *ex)
 {
 	s64 room;
 
@@ -63,6 +63,14 @@ s64 admission_credit(struct executor *ex)
 	else
 		room = min(queue_room(ex), alerts_credit(ex));
 	return unlikely(ex->stats.uncollected) ? min(room, owner_room(ex, NULL)) : room;
+}
+
+/* Tells submitters what they may do under in.lock alone. */
+void admission_grant(struct executor *ex)
+{
+	ex->in.credit = credit(ex);
+	if (unlikely(ex->strands.nr_spare || ex->in.unsorted.most))
+		strands_grant(ex);
 }
 
 /* Queues @task, even past the capacity, and orders the worker that it would have started. */

@@ -155,6 +155,12 @@ int exec_steal(struct executor *ex, struct steal *how, struct duty *duty)
 	exec_lock(ex);
 	if (READ_ONCE(how->task->priv.waits_in) == ex && exec_state(ex) < KPOOL_STOP)
 		ret = steal(ex, how->task, how, duty);
-	exec_unlock(ex);
+	if (ret == KPOOL_DUTY_RUN && duty->plain && !ex->out.attention) {
+		admission_grant(ex);
+		spin_drop(&ex->in.lock);
+		exec_unlock_out(ex);
+	} else {
+		exec_unlock(ex);
+	}
 	return ret;
 }

@@ -44,7 +44,7 @@ static void duty_list(struct executor *ex, struct duty *duty)
 {
 	list_add(&duty->node, &ex->duties);
 	ex->nr_duties++;
-	ex->stats.running += duty->kind == KPOOL_DUTY_RUN;
+	ex->nr_running += duty->kind == KPOOL_DUTY_RUN;
 }
 
 /* Gives the calling thread a duty. Returns @kind. */
@@ -78,13 +78,13 @@ int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 	duty->plain = task_is_plain(task) && !ex->config.run_timeout_ns && !duty->flushing &&
 		      !ex->fair.contested;
 	run_begins(ex, duty, task, start_time(ex, task));
+	duty->strand = strand_begin_run(ex, task, duty);
 	if (duty->plain)
 		return KPOOL_DUTY_RUN;
 
 	if (ex->fair.contested)
 		fair_begin_run(ex, task, duty);
 	duty->periodic = task_is_periodic(task);
-	duty->strand = strand_begin_run(ex, task, duty);
 	duty->deadline = task_deadline(task);
 	duty->overrun_at = min(duty->deadline,
 			       time_limit(duty->started_at, task_run_timeout(task)));
@@ -116,7 +116,7 @@ static void count_run(struct executor *ex, struct duty *duty)
 	s64 now = observed_time(ex);
 	struct sample sample;
 
-	ex->stats.running--;
+	ex->nr_running--;
 	fair_end_run(ex, duty, now);
 	if (!duty->task)
 		return;
@@ -129,7 +129,7 @@ static void count_run(struct executor *ex, struct duty *duty)
 /* Its interrupt has been withdrawn. */
 void duty_conclude(struct executor *ex, struct duty *duty)
 {
-	assert_locked(ex);
+	spin_assert_held(&ex->out.lock);
 	if (!is_listed(duty))
 		return;
 
@@ -154,6 +154,21 @@ void duty_conclude(struct executor *ex, struct duty *duty)
 	waits_note_duty(ex, duty);
 }
 
+/* Like a worker's plain task, one that ran inside another has no consequences by ending. */
+static bool finish_stolen(struct executor *ex, struct duty *duty)
+{
+	bool is_plain;
+
+	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
+	is_plain = duty->plain && !duty->strand && !ex->out.attention && ex->nr_duties > 1;
+	if (is_plain) {
+		ex->out.completed++;
+		duty_conclude(ex, duty);
+	}
+	exec_unlock_out(ex);
+	return is_plain;
+}
+
 /* For any duty but a worker's. Only ANNOUNCE may sleep. */
 void exec_finish(struct executor *ex, struct duty *duty)
 {
@@ -161,6 +176,8 @@ void exec_finish(struct executor *ex, struct duty *duty)
 		announce_finish(ex, duty);
 		return;
 	}
+	if (duty->stolen && finish_stolen(ex, duty))
+		return;
 
 	exec_lock(ex);
 	interrupt_withdraw(ex, &duty->interrupt);

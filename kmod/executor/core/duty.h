@@ -52,7 +52,7 @@ struct duty {
 	enum kpool_duty_kind kind;
 	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
 	u8 label;
-	bool plain; /* its end needs only out.lock, and the rest of this struct is unused */
+	bool plain; /* its end needs only out.lock, and below the flags only strand is used */
 	bool stolen; /* from the queue, by a task that waits for it */
 	bool periodic;
 	bool cancelled; /* a periodic task will not run again */

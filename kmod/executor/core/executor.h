@@ -40,7 +40,7 @@ struct gathering {
  * else takes both, through exec_lock(); exec_unlock() then works out what
  * follows from the change, including what those two paths may do on their own.
  *
- * I: constant.  M: main_lock.  Unmarked: written under both locks.
+ * I: constant.  M: main_lock.  O: out.lock is enough.  Unmarked: written under both locks.
  */
 struct executor {
 	struct {
@@ -55,6 +55,7 @@ struct executor {
 		unsigned int nr_waking; /* woken, and have yet to look at the queue */
 		struct gathering gathering;
 		struct worker *spinner; /* polls this, without the lock, instead of sleeping */
+		struct unsorted unsorted;
 	} in ____cacheline_aligned;
 
 	struct {
@@ -68,9 +69,30 @@ struct executor {
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */
 		unsigned int reports_seen;
 		struct list_head tasks[NR_PRIORITIES];
+		unsigned int passed_over[NR_PRIORITIES];
+		struct gathering turns; /* see may_pass_newcomers() */
+		s64 looked_at;
 	} out ____cacheline_aligned;
 
-	struct meter meter ____cacheline_aligned;
+	/* What most holds of both locks write. The rest, which they only read, stays in all caches. */
+	unsigned int nr_busy ____cacheline_aligned; /* have a duty, or start with a first task */
+	unsigned int nr_first; /* the starting ones among those */
+	unsigned int nr_idle;
+	unsigned int nr_duties; /* O */
+	unsigned int nr_running; /* O: the duties that are runs */
+	unsigned int nr_offers;
+	unsigned int nr_group_deques; /* that have no worker */
+	bool may_fan_out; /* a worker that was woken has just arrived */
+	bool members_turn;
+	struct list_head duties; /* O: all that have a task or a member; see review.c */
+	struct list_head idle; /* the most recently idle first, so that the rest time out */
+	struct list_head waking; /* the idle ones that have been woken */
+	struct list_head offers; /* deques that may hold members */
+	struct list_head to_wake;
+	u64 nr_unplain; /* in the queue */
+
+	struct strands strands ____cacheline_aligned; /* O */
+	struct meter meter; /* O */
 
 	atomic_t ctl ____cacheline_aligned; /* the state also needs M; see ctl.h */
 	const struct executor_ops *ops; /* I */
@@ -84,19 +106,11 @@ struct executor {
 	unsigned int announces; /* I: the ANNOUNCE_BIT()s that the owner has hooks for */
 
 	/* The count in ctl is nr_busy + nr_idle + nr_spare. */
-	unsigned int nr_busy; /* have a duty, or are starting with a first task */
-	unsigned int nr_first; /* the starting ones among those */
-	unsigned int nr_idle;
 	unsigned int nr_spare; /* starting without a task */
 	unsigned int nr_ordered; /* those among them whose SPAWN nobody has taken yet */
 	unsigned int limit; /* on nr_busy: max_size, or what the growth policy allows */
-	struct list_head idle; /* the most recently idle first, so that the rest time out */
-	struct list_head waking; /* the idle ones that have been woken */
-	bool may_fan_out; /* one of those has just arrived */
 	s64 surplus_since; /* when keep-alive began to apply, or 0 */
 
-	struct list_head duties; /* all that have a task or a member; see review.c */
-	unsigned int nr_duties;
 	unsigned int nr_sealed;
 	unsigned int epoch;
 	bool review_due;
@@ -105,20 +119,13 @@ struct executor {
 	struct list_head to_interrupt;
 	struct heap resends;
 
-	unsigned int passed_over[NR_PRIORITIES];
-	u64 nr_unplain; /* in the queue */
+	u64 nr_expiring; /* waiting tasks that are among the timers */
 	struct heap timers; /* delayed tasks, and waiting ones that expire */
 	struct list_head delayed[2]; /* by task_is_periodic() */
 	/* Tasks that the pool's settings would have dropped, but may not; see consent.h. */
 	struct list_head spared_delayed;
 	struct list_head *spared_until[NR_PRIORITIES]; /* the last at the front of each queue */
 	struct list_head ending;
-	struct strands strands;
-
-	struct list_head offers; /* deques that may hold members */
-	unsigned int nr_offers;
-	unsigned int nr_group_deques; /* that have no worker */
-	bool members_turn;
 	u64 members_run; /* M: by workers that have exited */
 
 	struct list_head blocked; /* submitters, the longest waiting first */
@@ -127,7 +134,6 @@ struct executor {
 	struct list_head idle_waiters;
 	struct list_head start_waiters;
 	struct index task_waiters;
-	struct list_head to_wake;
 	struct {
 		u64 left; /* tasks and duties; 0 if none is under way */
 		u64 serial; /* of the last duty before it */
@@ -137,7 +143,7 @@ struct executor {
 		struct list_head waiters;
 	} flush;
 	unsigned int nr_pins;
-	void *discarded; /* see exec_discard() */
+	void *discarded; /* O: see exec_discard() */
 
 	s64 armed; /* when exec_tick() will be called; also read without the locks */
 	s64 timed_since; /* tasks from before a timeout was set count from here */

@@ -33,6 +33,7 @@ void expiry_watch(struct executor *ex, struct kpool_task *task)
 	if (when == KPOOL_FOREVER)
 		return;
 	task->priv.marks |= TASK_EXPIRES;
+	ex->nr_expiring++;
 	heap_add(&ex->timers, &task->priv.timer, when);
 }
 
@@ -41,6 +42,7 @@ void expiry_unwatch(struct executor *ex, struct kpool_task *task)
 	if (!(task->priv.marks & TASK_EXPIRES))
 		return;
 	task->priv.marks &= ~TASK_EXPIRES;
+	ex->nr_expiring--;
 	heap_remove(&ex->timers, &task->priv.timer);
 }
 

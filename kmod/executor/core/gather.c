@@ -14,6 +14,7 @@
 #define STREAM 2 /* tasks that have to come or go meanwhile, for it to be worth it */
 #define PLENTY 512 /* tasks that need no more to join them */
 #define MAX_GAP 1023
+#define MAX_TURNS 63
 
 static bool use_a_skip(struct gathering *gathering)
 {
@@ -23,7 +24,7 @@ static bool use_a_skip(struct gathering *gathering)
 	return true;
 }
 
-static void note_outcome(struct gathering *gathering, u64 tasks)
+static void note_outcome(struct gathering *gathering, s64 tasks)
 {
 	gathering->gap = tasks >= STREAM ? 0 : min(2 * gathering->gap + 1, MAX_GAP);
 	gathering->skips = gathering->gap;
@@ -64,10 +65,30 @@ void let_tasks_gather(struct executor *ex)
 		note_outcome(&ex->out.gathering, READ_ONCE(ex->in.pushed) - before);
 }
 
+/*
+ * A strand's next task joins the queue behind all that have been submitted, and a look for
+ * those stalls their submitter. So where turns are brief, it may pass them for as long as
+ * tasks would gather. Needs out.lock only.
+ */
+bool may_pass_newcomers(struct executor *ex)
+{
+	struct gathering *turns = &ex->out.turns;
+	s64 since;
+
+	if (use_a_skip(turns))
+		return true;
+
+	since = clock_now() - ex->out.looked_at;
+	ex->out.looked_at += since;
+	turns->gap = since && since < GATHER_NS ? min(2 * turns->gap + 1, MAX_TURNS) : 0;
+	turns->skips = turns->gap;
+	return false;
+}
+
 /* For a submitter that would be the first to block. Returns true if it dropped the locks. */
 bool let_room_gather(struct executor *ex, s64 deadline)
 {
-	u64 before = ex->out.taken, enough = min_t(s64, nr_queued(ex), PLENTY);
+	s64 before = ex->out.taken, enough = min_t(s64, nr_queued(ex), PLENTY);
 	s64 until = deadline_after(GATHER_NS);
 	unsigned int pauses = 0;
 
@@ -78,7 +99,7 @@ bool let_room_gather(struct executor *ex, s64 deadline)
 	WRITE_ONCE(ex->awaits_room, true);
 	exec_unlock(ex);
 	while (pause_once(++pauses, until) &&
-	       (pauses % PAUSES_PER_LOOK || READ_ONCE(ex->out.taken) - before < enough / 2))
+	       (pauses % PAUSES_PER_LOOK || (s64)READ_ONCE(ex->out.taken) - before < enough / 2))
 		continue;
 	exec_lock(ex);
 	WRITE_ONCE(ex->awaits_room, false);

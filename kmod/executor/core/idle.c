@@ -70,10 +70,8 @@ void wake_idle_worker(struct executor *ex, struct wakeup *wakeup)
 /* Keep-alive counts from when it began to apply, if the worker was idle before that. */
 s64 retirement_time(struct executor *ex, const struct worker *worker)
 {
-	if (!keep_alive_applies(ex)) {
-		ex->surplus_since = 0;
+	if (!keep_alive_applies(ex))
 		return KPOOL_FOREVER;
-	}
 	if (!ex->surplus_since)
 		ex->surplus_since = worker->idle_since ?: clock_now();
 	return time_add(max(worker->idle_since, ex->surplus_since), ex->config.keep_alive_ns);
@@ -103,7 +101,7 @@ void idle_reconcile(struct executor *ex, struct wakeups *wakeups)
 		wake_idle_worker(ex, wakeups_add(wakeups));
 
 	ex->in.may_wake = !list_empty(&ex->idle) && !ex->in.nr_waking && ex->nr_busy < ex->limit;
-	if (!keep_alive_applies(ex))
+	if (ex->surplus_since && !keep_alive_applies(ex))
 		ex->surplus_since = 0;
 	if (list_empty(&ex->idle))
 		return;

@@ -198,16 +198,25 @@ static inline struct kpool_task *queue_pop(struct executor *ex)
 	struct list_head *first = ready->next;
 
 	ready->next = first->next;
-	if (list_empty(ready))
+	if (list_empty(ready)) {
 		ready->prev = ready;
+	} else {
+		prefetchw(ready->next);
+		if (ex->timed)
+			prefetchw(&task_of(ready->next)->priv.queued_at);
+	}
 	WRITE_ONCE(ex->out.taken, ex->out.taken + 1);
 	return task_of(first);
 }
+
+void strands_sort(struct executor *ex);
 
 static inline void queue_collect(struct executor *ex)
 {
 	struct list_head *ready = &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
 
+	if (unlikely(ex->in.unsorted.count))
+		strands_sort(ex);
 	ready->next->prev = ready;
 	list_splice_tail_init(&ex->in.tasks, ready);
 }
@@ -269,6 +278,7 @@ static inline void count_overload(struct executor *ex, const struct kpool_task *
 
 /* reconcile.c */
 void exec_unlock(struct executor *ex);
+void exec_unlock_out(struct executor *ex);
 void exec_relock(struct executor *ex);
 void exec_discard(struct executor *ex, void *memory);
 int exec_sleep(struct executor *ex, s64 deadline, bool interruptible);
@@ -290,6 +300,8 @@ void queue_forget_spared(struct executor *ex);
 void strands_init(struct executor *ex); /* these two need neither lock */
 void strands_destroy(struct executor *ex);
 int strand_get(struct executor *ex, const struct kpool_task *task, bool may_sleep);
+void strands_grant(struct executor *ex);
+struct kpool_task *strand_successor(struct strand *strand);
 void strand_keep(struct strand *strand);
 void strand_put(struct executor *ex, const struct kpool_task *task);
 bool strand_is_ending(struct executor *ex, const struct kpool_task *task);
@@ -332,7 +344,7 @@ bool expiry_check_queue(struct executor *ex, s64 now);
 /* admission.c */
 bool must_await_turn(struct executor *ex, const struct kpool_task *task);
 enum route choose_route(struct executor *ex, const struct kpool_task *task, bool may_spawn);
-s64 admission_credit(struct executor *ex);
+void admission_grant(struct executor *ex);
 int admission_refusal(struct executor *ex, const struct kpool_task *task, unsigned int flags);
 void admit_due(struct executor *ex, struct kpool_task *task);
 int admit(struct executor *ex, struct kpool_task *task, struct submission *sub, struct duty *duty);
@@ -358,6 +370,7 @@ int idle_sleep(struct executor *ex, struct worker *worker, s64 deadline);
 
 /* gather.c */
 void let_tasks_gather(struct executor *ex);
+bool may_pass_newcomers(struct executor *ex);
 bool let_room_gather(struct executor *ex, s64 deadline);
 
 /* growth.c */

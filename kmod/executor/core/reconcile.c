@@ -31,10 +31,10 @@ static bool has_spared_tasks(struct executor *ex)
 
 static bool needs_attention(struct executor *ex)
 {
-	return ex->nr_unplain || ex->config.run_timeout_ns || has_spared_tasks(ex) ||
-	       ex->nr_busy > ex->limit || blocking_has_stand_ins(ex) || workers_must_leave(ex) ||
-	       !list_empty(&ex->blocked) || ex->nr_group_deques || ex->flush.left ||
-	       ex->task_waiters.root || ex->fair.contested || ex->shed.overloaded;
+	return ex->nr_unplain || ex->nr_expiring || ex->config.run_timeout_ns ||
+	       has_spared_tasks(ex) || ex->nr_busy > ex->limit || blocking_has_stand_ins(ex) ||
+	       workers_must_leave(ex) || !list_empty(&ex->blocked) || ex->nr_group_deques ||
+	       ex->flush.left || ex->task_waiters.root || ex->fair.contested || ex->shed.overloaded;
 }
 
 /* Returns the HOST_* bits of what the host has to hear of. */
@@ -45,9 +45,10 @@ static unsigned int reconcile_service(struct executor *ex)
 	s64 when = min(alert_at, timers_next_tick(ex));
 	unsigned int changes = 0;
 
-	if (ex->news || (chores & ~ex->chores))
+	if (ex->news || (chores & ~ex->chores)) {
 		changes |= HOST_NEWS;
-	ex->news = false;
+		ex->news = false;
+	}
 	if (chores != ex->chores)
 		WRITE_ONCE(ex->chores, chores);
 	if (when < ex->armed) {
@@ -68,7 +69,7 @@ static void tell_host(struct executor *ex, unsigned int changes, s64 armed)
 /* Frees @memory once the locks are dropped. Its first word is overwritten. */
 void exec_discard(struct executor *ex, void *memory)
 {
-	assert_locked(ex);
+	spin_assert_held(&ex->out.lock);
 	*(void **)memory = ex->discarded;
 	ex->discarded = memory;
 }
@@ -83,6 +84,24 @@ static void free_discarded(void *memory)
 	}
 }
 
+/* Returns what has to be freed. */
+static void *release_out(struct executor *ex)
+{
+	void *discarded = ex->discarded;
+
+	if (discarded)
+		ex->discarded = NULL;
+	WRITE_ONCE(ex->out.holds, ex->out.holds + 1);
+	spin_drop(&ex->out.lock);
+	return discarded;
+}
+
+/* Drops out.lock after a change from which nothing follows; see out.attention. */
+void exec_unlock_out(struct executor *ex)
+{
+	free_discarded(release_out(ex));
+}
+
 void exec_unlock(struct executor *ex)
 {
 	struct wakeups wakeups;
@@ -92,25 +111,23 @@ void exec_unlock(struct executor *ex)
 
 	assert_locked(ex);
 	wakeups.count = 0;
-	blocked_reconcile(ex);
+	if (!list_empty(&ex->blocked))
+		blocked_reconcile(ex);
 	policies_reconcile(ex);
 	growth_reconcile(ex);
 	idle_reconcile(ex, &wakeups);
 	waits_reconcile(ex);
 	wake_waiters(ex, &wakeups);
-	interrupts_send(ex, &wakeups);
+	if (!list_empty(&ex->to_interrupt))
+		interrupts_send(ex, &wakeups);
 	changes = reconcile_service(ex);
 	armed = ex->armed;
 	if (PORT_NOTIFIES_UNDER_LOCKS)
 		tell_host(ex, changes, armed);
-	ex->in.credit = admission_credit(ex);
+	admission_grant(ex);
 	ex->out.attention = needs_attention(ex);
-	WRITE_ONCE(ex->out.holds, ex->out.holds + 1);
-	discarded = ex->discarded;
-	ex->discarded = NULL;
-
 	spin_drop(&ex->in.lock);
-	spin_drop(&ex->out.lock);
+	discarded = release_out(ex);
 	while (wakeups.count)
 		wakeup_send(&wakeups.each[--wakeups.count]);
 	if (!PORT_NOTIFIES_UNDER_LOCKS)

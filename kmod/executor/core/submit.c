@@ -2,6 +2,17 @@
 /* The ways into the executor for a held task. */
 #include "internal.h"
 
+/* An idle worker is not to be woken for a task that may have to be held back. */
+static bool note_unsorted(struct executor *ex, struct kpool_task *task, s64 credit)
+{
+	struct unsorted *unsorted = &ex->in.unsorted;
+
+	if (unsorted->count >= unsorted->most || credit <= unsorted->reserve || ex->in.may_wake)
+		return false;
+	unsorted->tasks[unsorted->count++] = task;
+	return true;
+}
+
 /* The per-task path: queues the leading tasks that the credit covers. */
 static __always_inline unsigned int
 enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned int count)
@@ -15,6 +26,9 @@ enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned
 		struct kpool_task *task = tasks[n];
 
 		if (unlikely(ex->tells_tenants) && task->priv.tenant != ex->in.tenant)
+			break;
+		if (unlikely(task->priv.flags & TASK_HAS_STRAND) &&
+		    !note_unsorted(ex, task, ex->in.credit - n))
 			break;
 		WRITE_ONCE(task->priv.waits_in, ex);
 		task->priv.place = TASK_QUEUED;

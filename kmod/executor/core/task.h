@@ -67,7 +67,7 @@ static inline bool task_is_periodic(const struct kpool_task *task)
 static inline bool task_is_plain(const struct kpool_task *task)
 {
 	return !(task->priv.schedule | (task->priv.marks & TASK_INHERITS_DEADLINE) |
-		 (task->priv.flags & (TASK_PRIORITY_MASK | TASK_HAS_TIMEOUTS | TASK_HAS_STRAND)));
+		 (task->priv.flags & (TASK_PRIORITY_MASK | TASK_HAS_TIMEOUTS)));
 }
 
 /* One that was scheduled, triggered or continues another is never dropped for want of room. */

@@ -7,17 +7,17 @@
 
 static void task_place(struct executor *ex, struct kpool_task *task, enum task_place place)
 {
-	assert_locked(ex);
+	spin_assert_held(&ex->out.lock);
 	WRITE_ONCE(task->priv.waits_in, ex);
 	task->priv.place = place;
 }
 
-/* The task is next in its strand, or has none. */
+/* The task is next in its strand, or has none. The caller counts it. */
 void task_queue(struct executor *ex, struct kpool_task *task)
 {
 	task_place(ex, task, TASK_QUEUED);
-	WRITE_ONCE(ex->in.pushed, ex->in.pushed + 1);
-	ex->nr_unplain += !task_is_plain(task);
+	if (!task_is_plain(task))
+		ex->nr_unplain++;
 	queue_add(ex, task);
 }
 
@@ -29,10 +29,12 @@ void task_enter(struct executor *ex, struct kpool_task *task)
 	task->priv.queued_at = timed ? clock_now() : observed_time(ex);
 	task->priv.colour = ex->in.colour;
 	fair_meet(ex, task);
-	if (strand_enter(ex, task))
+	if (strand_enter(ex, task)) {
+		WRITE_ONCE(ex->in.pushed, ex->in.pushed + 1);
 		task_queue(ex, task);
-	else
+	} else {
 		task_place(ex, task, TASK_HELD_BACK);
+	}
 	expiry_watch(ex, task);
 }
 

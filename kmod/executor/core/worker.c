@@ -202,6 +202,8 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 	run_begins(ex, duty, task, now);
 	duty->serial = ++ex->out.serial;
 	WRITE_ONCE(worker->sched.inside, duty->serial);
+	if (unlikely(task->priv.flags & TASK_HAS_STRAND))
+		duty->strand = strand_begin_run(ex, task, duty);
 }
 
 static noinline int next_with_both_locks(struct executor *ex, struct worker *worker, bool repeat)
@@ -234,6 +236,23 @@ static __always_inline bool next_may_have_expired(struct executor *ex, s64 now)
 				timeout);
 }
 
+/* Needs out.lock only. The worker is about to take a task, so its successor needs no other. */
+static noinline void pass_turn(struct executor *ex, struct duty *duty)
+{
+	struct kpool_task *next = strand_successor(duty->strand);
+
+	if (next && !task_is_plain(next))
+		return;
+	if (next && !may_pass_newcomers(ex)) {
+		spin_take(&ex->in.lock);
+		queue_collect(ex);
+		admission_grant(ex);
+		spin_drop(&ex->in.lock);
+	}
+	strand_end_run(ex, duty->strand);
+	duty->strand = NULL;
+}
+
 /*
  * Ends the worker's duty, if it has one, and sleeps until the next. @repeat says
  * that the task is periodic, still held, and wants to run again.
@@ -249,19 +268,24 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 
 	WRITE_ONCE(worker->sched.inside, 0);
 	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
-	if (unlikely(list_empty(ready)) && may_swap(ex, worker))
+	if (unlikely(worker->duty.strand) && may_swap(ex, worker))
+		pass_turn(ex, &worker->duty);
+	if (unlikely(list_empty(ready)) && may_swap(ex, worker) && !worker->duty.strand)
 		let_tasks_gather(ex);
-	plain = may_swap(ex, worker);
+	plain = may_swap(ex, worker) && !worker->duty.strand;
 	if (unlikely(!plain || list_empty(ready) || next_may_have_expired(ex, now))) {
 		spin_take(&ex->in.lock);
 		queue_collect(ex);
 		if (!plain || list_empty(ready) || next_may_have_expired(ex, now))
 			return next_with_both_locks(ex, worker, repeat);
-		ex->in.credit = admission_credit(ex);
+		admission_grant(ex);
 		spin_drop(&ex->in.lock);
 	}
 	swap_plain_task(ex, worker, now);
-	spin_drop(&ex->out.lock);
+	if (unlikely(ex->discarded))
+		exec_unlock_out(ex);
+	else
+		spin_drop(&ex->out.lock);
 	return KPOOL_DUTY_RUN;
 }
 

@@ -230,7 +230,7 @@ static void watch_stuck(struct executor *ex, s64 now)
 	struct observer *observer = ex->observer;
 	s64 threshold = ex->config.alert_stuck_ns;
 
-	if (!threshold || !ex->stats.running) {
+	if (!threshold || !ex->nr_running) {
 		observer->longest_run = 0;
 		observer->stuck_at = KPOOL_FOREVER;
 	} else if (observer->stuck_at == KPOOL_FOREVER) {

@@ -58,7 +58,7 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 membe
 	stats->queued = nr_queued(ex) + nr_parked(ex);
 	stats->starting = nr_ready(ex) - nr_queued(ex);
 	stats->active -= reporting;
-	stats->running -= reporting;
+	stats->running = ex->nr_running - reporting;
 	stats->accepted = ex->in.accepted + members;
 	stats->completed = ex->out.completed + reporting + members;
 	stats->discarded += stats->tasks_shed;

@@ -128,7 +128,7 @@ static void begin_contest(struct executor *ex)
 
 	fair->contested = true;
 	fair->contested_after = ex->out.serial;
-	fair->nr_inherited = ex->stats.running - fair->nr_running;
+	fair->nr_inherited = ex->nr_running - fair->nr_running;
 	fair->now = max(fair->now, clock_now());
 	first->run_ns = runs_mean(&ex->meter.recent);
 	queue_forget_spared(ex);

@@ -23,7 +23,7 @@ static bool class_is_ready(struct executor *ex, unsigned int rank)
 
 void queue_add(struct executor *ex, struct kpool_task *task)
 {
-	assert_locked(ex);
+	spin_assert_held(&ex->out.lock);
 	if (ex->fair.contested)
 		fair_add(ex, task);
 	else
@@ -67,7 +67,7 @@ struct kpool_task *queue_next(struct executor *ex)
 		if (!class_is_ready(ex, rank))
 			continue;
 		chosen = rank;
-		if (ex->passed_over[rank] >= classes[rank].turns)
+		if (ex->out.passed_over[rank] >= classes[rank].turns)
 			break;
 	}
 	return chosen < NR_PRIORITIES ? next_of_class(ex, classes[chosen].priority) : NULL;
@@ -83,10 +83,12 @@ void queue_note_turn(struct executor *ex, const struct kpool_task *task)
 		fair_note_turn(ex, task_priority(task));
 	for (rank = 0; rank < NR_PRIORITIES; rank++) {
 		if (classes[rank].priority == task_priority(task)) {
-			ex->passed_over[rank] = 0;
+			ex->out.passed_over[rank] = 0;
 			return;
 		}
-		ex->passed_over[rank] = class_is_ready(ex, rank) ? ex->passed_over[rank] + 1 : 0;
+		ex->out.passed_over[rank] = class_is_ready(ex, rank) ?
+						    ex->out.passed_over[rank] + 1 :
+						    0;
 	}
 }
 

@@ -4,11 +4,17 @@
  * whose turn it is lies in the queue, so no priority or policy can change the order.
  * A key has a record only while the pool has a task of it.
  *
+ * A submitter need not look at the strand: it may queue the task as it would any plain one.
+ * Whoever takes both locks next sorts such tasks out, before anything else can see them.
+ *
  * Every call here does nothing for a task that has no strand.
  */
 #include "executor/core/internal.h"
 
-#define MAX_SPARE 64
+#define MAX_SPARE (2 * MAX_UNSORTED)
+#define LOOKAHEAD 8
+#define TABLE_BITS PORT_TABLE_BITS
+#define TABLE_AT 512 /* strands */
 
 struct strand {
 	struct list_head node; /* on holding or on spare */
@@ -52,6 +58,40 @@ void strands_destroy(struct executor *ex)
 		node = node->next;
 		mem_free(strand);
 	}
+	mem_free(ex->strands.table);
+}
+
+/* Keys that count up get neighbouring trees. */
+static struct index *tree_of(struct executor *ex, u64 key)
+{
+	if (!ex->strands.table)
+		return &ex->strands.by_key;
+
+	key ^= key >> 2 * TABLE_BITS;
+	key ^= key >> TABLE_BITS;
+	return &ex->strands.table[key & ((1 << TABLE_BITS) - 1)];
+}
+
+/* Drops the locks meanwhile. Without memory, or with too many to move, the one tree goes on. */
+static void make_table(struct executor *ex)
+{
+	struct strands *strands = &ex->strands;
+	struct index *table;
+
+	exec_unlock(ex);
+	table = mem_zalloc(sizeof(*table) << TABLE_BITS, true);
+	exec_lock(ex);
+	if (table && (strands->table || strands->count >= 4 * TABLE_AT))
+		exec_discard(ex, table);
+	else if (table)
+		strands->table = table;
+
+	while (strands->table && strands->by_key.root) {
+		struct index_node *node = strands->by_key.root;
+
+		index_remove(&strands->by_key, node);
+		index_add(tree_of(ex, node->key), node, node->key);
+	}
 }
 
 static struct strand *strand_of(struct executor *ex, const struct kpool_task *task)
@@ -60,35 +100,75 @@ static struct strand *strand_of(struct executor *ex, const struct kpool_task *ta
 
 	if (!task_strand(task))
 		return NULL;
-	assert_locked(ex);
-	node = index_find(&ex->strands.by_key, task_strand(task));
+	spin_assert_held(&ex->out.lock);
+	node = index_find(tree_of(ex, task_strand(task)), task_strand(task));
 	return node ? container_of(node, struct strand, by_key) : NULL;
 }
 
-/* Returns 0 or -ENOMEM. May drop the locks. */
+/* Needs a spare record if the strand has none. */
+static struct strand *get(struct executor *ex, const struct kpool_task *task)
+{
+	struct strand *strand = strand_of(ex, task);
+
+	if (!strand) {
+		strand = take_spare(ex);
+		index_add(tree_of(ex, task_strand(task)), &strand->by_key, task_strand(task));
+		ex->strands.count++;
+	}
+	strand->users++;
+	return strand;
+}
+
+/* Drops the locks meanwhile. Returns false if there was no memory at all. */
+static bool add_spares(struct executor *ex, unsigned int count, bool may_sleep)
+{
+	struct list_head fresh;
+	struct strand *strand;
+	unsigned int made;
+
+	INIT_LIST_HEAD(&fresh);
+	exec_unlock(ex);
+	for (made = 0; made < count && (strand = mem_zalloc(sizeof(*strand), may_sleep)); made++) {
+		INIT_LIST_HEAD(&strand->held);
+		INIT_LIST_HEAD(&strand->submitters);
+		list_add(&strand->node, &fresh);
+	}
+	exec_lock(ex);
+	list_splice_tail_init(&fresh, &ex->strands.spare);
+	ex->strands.nr_spare += made;
+	return made;
+}
+
+/* Returns 0 or -ENOMEM. May drop the locks. The more tasks wait, the more spares it makes. */
 int strand_get(struct executor *ex, const struct kpool_task *task, bool may_sleep)
 {
-	struct strand *strand;
+	unsigned int wanted;
 
 	if (!task_strand(task))
 		return 0;
 
-	while (!(strand = strand_of(ex, task)) && !ex->strands.nr_spare) {
-		exec_unlock(ex);
-		strand = mem_zalloc(sizeof(*strand), may_sleep);
-		exec_lock(ex);
-		if (!strand)
+	if (may_sleep && !ex->strands.table && ex->strands.count / TABLE_AT == 1)
+		make_table(ex);
+	wanted = min_t(u64, ex->strands.nr_held + queue_length(ex) + 2, MAX_UNSORTED);
+	if (may_sleep && ex->strands.nr_spare < wanted / 2)
+		add_spares(ex, wanted - ex->strands.nr_spare, true);
+	while (!ex->strands.nr_spare && !strand_of(ex, task)) {
+		if (!add_spares(ex, 1, may_sleep))
 			return -ENOMEM;
-		INIT_LIST_HEAD(&strand->held);
-		INIT_LIST_HEAD(&strand->submitters);
-		add_spare(ex, strand);
 	}
-	if (!strand) {
-		strand = take_spare(ex);
-		index_add(&ex->strands.by_key, &strand->by_key, task_strand(task));
-	}
-	strand->users++;
+	get(ex, task);
 	return 0;
+}
+
+/* After the credit has been worked out. Under a queue timeout, a held task needs a timer. */
+void strands_grant(struct executor *ex)
+{
+	struct unsorted *unsorted = &ex->in.unsorted;
+
+	unsorted->most = ex->config.queue_timeout_ns ?
+				 0 :
+				 min_t(u64, ex->strands.nr_spare, MAX_UNSORTED);
+	unsorted->reserve = ex->in.credit - (free_capacity(ex) - nr_queued(ex));
 }
 
 /* For a periodic task, which stays in the pool after its run. @strand may be NULL. */
@@ -103,7 +183,8 @@ static void put(struct executor *ex, struct strand *strand)
 	if (--strand->users)
 		return;
 
-	index_remove(&ex->strands.by_key, &strand->by_key);
+	index_remove(tree_of(ex, strand->by_key.key), &strand->by_key);
+	ex->strands.count--;
 	if (ex->strands.nr_spare < MAX_SPARE)
 		add_spare(ex, strand);
 	else
@@ -137,22 +218,56 @@ bool strand_is_ending(struct executor *ex, const struct kpool_task *task)
 	       list_empty(&strand->held);
 }
 
+static void hold_back(struct executor *ex, struct strand *strand, struct kpool_task *task)
+{
+	if (list_empty(&strand->held))
+		list_add_tail(&strand->node, &ex->strands.holding);
+	list_add_tail(&task->priv.link, &strand->held);
+	ex->strands.nr_held++;
+}
+
 /* Returns true if it is the task's turn. Otherwise the task is held back. */
 bool strand_enter(struct executor *ex, struct kpool_task *task)
 {
 	struct strand *strand = strand_of(ex, task);
 
-	if (!is_busy(strand)) {
-		if (strand)
-			strand->queued = task;
-		return true;
+	if (is_busy(strand)) {
+		hold_back(ex, strand, task);
+		return false;
 	}
+	if (strand)
+		strand->queued = task;
+	return true;
+}
 
-	if (list_empty(&strand->held))
-		list_add_tail(&strand->node, &ex->strands.holding);
-	list_add_tail(&task->priv.link, &strand->held);
-	ex->strands.nr_held++;
-	return false;
+static void prefetch_task(struct kpool_task *task)
+{
+	prefetchw(&task->priv.link);
+	prefetchw(&task->priv.strand);
+}
+
+void strands_sort(struct executor *ex)
+{
+	struct unsorted *unsorted = &ex->in.unsorted;
+	unsigned int i;
+
+	assert_locked(ex);
+	for (i = 0; i < unsorted->count; i++) {
+		struct kpool_task *task = unsorted->tasks[i];
+		struct strand *strand = get(ex, task);
+
+		if (i + LOOKAHEAD < unsorted->count)
+			prefetch_task(unsorted->tasks[i + LOOKAHEAD]);
+		if (!is_busy(strand)) {
+			strand->queued = task;
+			continue;
+		}
+		list_del(&task->priv.link);
+		WRITE_ONCE(ex->out.taken, ex->out.taken + 1);
+		task->priv.place = TASK_HELD_BACK;
+		hold_back(ex, strand, task);
+	}
+	unsorted->count = 0;
 }
 
 static void unlink_held(struct executor *ex, struct strand *strand, struct kpool_task *task)
@@ -168,16 +283,6 @@ void strand_unlink(struct executor *ex, struct kpool_task *task)
 	unlink_held(ex, strand_of(ex, task), task);
 }
 
-/* The next turn is passed under both locks, so its task should be in the cache by then. */
-static void prefetch_held(struct strand *strand)
-{
-	const char *task = (const char *)first_task(&strand->held);
-	size_t offset;
-
-	for (offset = 0; task && offset < sizeof(struct kpool_task); offset += L1_CACHE_BYTES)
-		prefetchw(task + offset);
-}
-
 static void pass_turn(struct executor *ex, struct strand *strand)
 {
 	struct kpool_task *next = first_task(&strand->held);
@@ -187,8 +292,10 @@ static void pass_turn(struct executor *ex, struct strand *strand)
 	if (next) {
 		list_move_tail(&strand->node, &ex->strands.holding);
 		unlink_held(ex, strand, next);
+		WRITE_ONCE(ex->out.taken, ex->out.taken - 1);
 		task_queue(ex, next);
-		prefetch_held(strand);
+		if (!list_empty(&strand->held))
+			prefetch_task(first_task(&strand->held));
 	} else if (!list_empty(&strand->submitters)) {
 		waiter_wake(ex, &list_first_entry(&strand->submitters, struct submitter, in_strand)
 					 ->waiter);
@@ -223,6 +330,12 @@ void strand_end_run(struct executor *ex, struct strand *strand)
 	happens_before(key_of_number(strand->by_key.key));
 	pass_turn(ex, strand);
 	put(ex, strand);
+}
+
+/* The task that is next when the run ends, or NULL. */
+struct kpool_task *strand_successor(struct strand *strand)
+{
+	return first_task(&strand->held);
 }
 
 /* So that a blocked submitter hears of its turn. */
