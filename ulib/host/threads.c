@@ -80,6 +80,17 @@ void host_thread_enter(struct host *host, const char *prefix)
 	signals_enter_thread(host);
 }
 
+static bool try_join(void *thread)
+{
+	return !pthread_tryjoin_np(*(pthread_t *)thread, NULL);
+}
+
+static void join(pthread_t thread)
+{
+	if (!poll_briefly(try_join, &thread))
+		pthread_join(thread, NULL);
+}
+
 /* Each thread joins the one that left before it, so joining the last joins them all. */
 void host_thread_leave(struct host *host)
 {
@@ -102,7 +113,7 @@ void host_thread_leave(struct host *host)
 	mutex_unlock(&host->lock);
 
 	if (must_join)
-		pthread_join(previous, NULL);
+		join(previous);
 	if (must_free) {
 		pthread_detach(pthread_self());
 		host_free(host);
@@ -119,7 +130,7 @@ void host_join(struct host *host)
 
 	completion_wait(&host->deserted, KPOOL_FOREVER, false);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_join(host->leaver, NULL);
+	join(host->leaver);
 	pthread_setcancelstate(cancel_state, NULL);
 }
 

@@ -5,34 +5,66 @@
  *
  * When two threads answer each other and both sleep, the first answer takes a wake-up to
  * come. So a thread polls for that long, and forgives one slow answer in a row.
+ *
+ * The thread that would answer may be waiting for this very CPU, so all but the briefest
+ * polls yield it. A stranger may then keep it for milliseconds, so that stops the yielding.
  */
+#include <sched.h>
+
 #include "port.h"
 
 #define PAYS_NS (16 * NSEC_PER_USEC)
 #define POLL_NS (64 * NSEC_PER_USEC)
+#define BRIEF_NS (4 * NSEC_PER_USEC)
+#define STRANGER_NS (500 * NSEC_PER_USEC)
+#define UNYIELDING_POLLS 4095
 #define PAUSES 8 /* between two looks at the clock */
 #define MAX_LOOKS 2048
 #define MAX_GAP 1023
 
-static bool poll_until(struct bell *bell, s64 until)
+/* Sets *@took, and returns whether @is_over said so. It is not called again after that. */
+static __always_inline bool poll_for(bool (*is_over)(void *arg), void *arg, struct polling *history,
+				     s64 began, s64 *took)
 {
+	s64 yield_after = history->was_long ? 0 : BRIEF_NS / 2;
+	bool over = is_over(arg);
 	unsigned int looks, pauses;
 
-	for (looks = 0; looks < MAX_LOOKS && clock_now() < until; looks++) {
-		for (pauses = 0; pauses < PAUSES; pauses++) {
-			if (READ_ONCE(bell->listening) != BELL_POLLED)
-				return true;
-			cpu_relax();
-		}
+	if (history->unyielding) {
+		history->unyielding--;
+		yield_after = KPOOL_FOREVER;
 	}
-	return cmpxchg(&bell->listening, BELL_POLLED, BELL_AWAITED) != BELL_POLLED;
+	for (looks = 0, *took = 0; !over && looks < MAX_LOOKS && *took < POLL_NS; looks++) {
+		if (*took >= yield_after)
+			sched_yield();
+		for (pauses = 0; pauses < PAUSES && !(over = is_over(arg)); pauses++)
+			cpu_relax();
+		*took = clock_now() - began;
+	}
+	history->was_long = *took > BRIEF_NS;
+	if (*took > STRANGER_NS)
+		history->unyielding = UNYIELDING_POLLS;
+	return over;
+}
+
+/* For a thread's start or end, which costs more than any poll and is seldom far off. */
+bool poll_briefly(bool (*is_over)(void *arg), void *arg)
+{
+	s64 took;
+
+	return poll_for(is_over, arg, &port_self.polling, clock_now(), &took);
+}
+
+static bool has_rung(void *bell)
+{
+	return READ_ONCE(((struct bell *)bell)->listening) != BELL_POLLED;
 }
 
 /* After bell_listen(). Returns true if the bell has rung. */
 bool bell_poll(struct bell *bell, struct polling *history, s64 deadline)
 {
 	bool rang, slow;
-	s64 began;
+	s64 began, took;
 
 	if (history->skips) {
 		history->skips--;
@@ -44,8 +76,9 @@ bool bell_poll(struct bell *bell, struct polling *history, s64 deadline)
 	if (cmpxchg(&bell->listening, BELL_AWAITED, BELL_POLLED) != BELL_AWAITED)
 		return true;
 
-	rang = poll_until(bell, began + POLL_NS);
-	slow = clock_now() - began > PAYS_NS;
+	rang = poll_for(has_rung, bell, history, began, &took) ||
+	       cmpxchg(&bell->listening, BELL_POLLED, BELL_AWAITED) != BELL_POLLED;
+	slow = !rang || took > PAYS_NS;
 	if (!slow) {
 		history->gap /= 2;
 	} else if (!rang || history->was_slow) {

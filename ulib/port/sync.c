@@ -64,10 +64,17 @@ void complete_all(struct completion *completion)
 		futex_wake(&completion->word, INT_MAX);
 }
 
+static bool is_complete(void *completion)
+{
+	return READ_ONCE(((struct completion *)completion)->word) == COMPLETE;
+}
+
 int completion_wait(struct completion *completion, s64 deadline, bool interruptible)
 {
 	int err = deadline ? 0 : -ETIMEDOUT;
 
+	if (deadline == KPOOL_FOREVER)
+		poll_briefly(is_complete, completion);
 	/* Pairs with complete_all(), even when it fails. */
 	while (cmpxchg(&completion->word, PENDING, AWAITED) != COMPLETE) {
 		if (err)
