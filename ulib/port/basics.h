@@ -24,6 +24,7 @@ typedef __u64 u64;
 #define prefetchw(address) __builtin_prefetch(address, 1)
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #define __cleanup(function) __attribute__((__cleanup__(function)))
+#define __aligned(bytes) __attribute__((__aligned__(bytes)))
 #define L1_CACHE_BYTES 64
 /* Two lines, because processors fetch them in pairs. */
 #define ____cacheline_aligned __attribute__((__aligned__(128)))
@@ -98,7 +99,7 @@ typedef struct {
 #define atomic_set(atomic, value) WRITE_ONCE((atomic)->counter, value)
 #define atomic_add(value, atomic) __atomic_add_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
 #define atomic_sub(value, atomic) __atomic_sub_fetch(&(atomic)->counter, value, __ATOMIC_SEQ_CST)
-#define atomic_dec_return(atomic) atomic_sub(1, atomic)
+#define atomic_inc_return(atomic) atomic_add(1, atomic)
 #define atomic_dec_and_test(atomic) (atomic_sub(1, atomic) == 0)
 
 #endif

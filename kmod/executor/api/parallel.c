@@ -1,64 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Parallel loops: the members of one group take ranges from a shared counter. */
+/* Parallel loops: the members of one group take ranges, each first from a part of its own. */
 #include "api.h"
 
 /* So that a costly stretch of indices is shared, wherever it lies. */
 #define RANGES_A_THREAD 16
 
+#define MAX_PARTS 8
+
+struct part {
+	size_t next __aligned(L1_CACHE_BYTES);
+	size_t end;
+};
+
 struct loop {
 	struct kpool_group group;
 	int (*fn)(size_t begin, size_t end, void *arg);
 	void *arg;
-	size_t count;
 	size_t longest; /* range */
 	unsigned int threads;
-	atomic_t helpers; /* that may still be added */
+	unsigned int nr_parts;
 	bool is_over;
-	size_t next ____cacheline_aligned;
+	atomic_t members __aligned(L1_CACHE_BYTES); /* that have started */
+	struct part parts[MAX_PARTS];
 };
 
 /* Ranges shrink towards the end, so that all threads finish together. */
-static bool take_range(struct loop *loop, size_t *begin, size_t *end)
+static bool take_range(struct loop *loop, struct part *part, size_t *begin, size_t *end)
 {
 	do {
-		*begin = READ_ONCE(loop->next);
-		if (*begin == loop->count)
+		*begin = READ_ONCE(part->next);
+		if (*begin == part->end)
 			return false;
-		*end = *begin + clamp_t(size_t, (loop->count - *begin) / loop->threads / 2, 1,
-					loop->longest);
-	} while (cmpxchg(&loop->next, *begin, *end) != *begin);
+		*end = *begin +
+		       clamp_t(size_t, (part->end - *begin) / loop->threads, 1, loop->longest);
+	} while (cmpxchg(&part->next, *begin, *end) != *begin);
 	return true;
+}
+
+static bool has_ranges(struct loop *loop)
+{
+	struct part *part;
+
+	for (part = loop->parts; part < loop->parts + loop->nr_parts; part++) {
+		if (READ_ONCE(part->next) != part->end)
+			return true;
+	}
+	return false;
 }
 
 static int work(void *arg);
 
 /* Each member that starts adds two more, until there are enough. */
-static void recruit(struct loop *loop)
+static void recruit(struct loop *loop, unsigned int number)
 {
 	unsigned int i;
 
-	for (i = 0; i < 2 && READ_ONCE(loop->next) != loop->count; i++) {
-		if (atomic_dec_return(&loop->helpers) < 0)
-			return;
+	for (i = 2 * number + 1; i <= 2 * number + 2 && i < loop->threads && has_ranges(loop); i++)
 		kpool_group_call(&loop->group, work, loop);
+}
+
+static int work_on(struct loop *loop, struct part *part)
+{
+	size_t begin, end;
+
+	while (take_range(loop, part, &begin, &end)) {
+		int result = loop->fn(begin, end, loop->arg);
+
+		if (result < 0)
+			return result;
+		if (is_interrupted() && has_ranges(loop))
+			return -EINTR;
 	}
+	return 0;
 }
 
 static int work(void *arg)
 {
 	struct loop *loop = arg;
-	size_t begin, end;
+	unsigned int i, number = atomic_inc_return(&loop->members) - 1;
+	int result = 0;
 
-	recruit(loop);
-	while (take_range(loop, &begin, &end)) {
-		int result = loop->fn(begin, end, loop->arg);
+	recruit(loop, number);
+	for (i = 0; i < loop->nr_parts && !result; i++)
+		result = work_on(loop, &loop->parts[(number + i) % loop->nr_parts]);
+	return result;
+}
 
-		if (result < 0)
-			return result;
-		if (is_interrupted() && READ_ONCE(loop->next) != loop->count)
-			return -EINTR;
+static void divide(struct loop *loop, size_t count, unsigned int width)
+{
+	size_t begin = 0;
+	unsigned int i;
+
+	/* The caller takes the place of one worker, or there would be more threads than CPUs. */
+	loop->threads = min_t(size_t, max(width, 2U), count);
+	loop->longest = max_t(size_t, count / loop->threads / RANGES_A_THREAD, 1);
+	loop->nr_parts = min_t(unsigned int, loop->threads, MAX_PARTS);
+	for (i = 0; i < loop->nr_parts; i++) {
+		loop->parts[i].next = begin;
+		begin += (count - begin) / (loop->nr_parts - i);
+		loop->parts[i].end = begin;
 	}
-	return 0;
 }
 
 /* On an unwind, since the members use this stack. */
@@ -73,16 +114,12 @@ static void abandon(struct loop *loop)
 static int run_loop(struct kpool *pool, size_t count,
 		    int (*fn)(size_t begin, size_t end, void *arg), void *arg)
 {
-	struct loop loop __cleanup(abandon) = { .fn = fn, .arg = arg, .count = count };
+	struct loop loop __cleanup(abandon) = { .fn = fn, .arg = arg };
 	struct member first = { .group = &loop.group, .fn = work, .arg = &loop };
 	int result;
 
 	kpool_group_init(&loop.group, pool);
-	/* The caller takes the place of one worker, or there would be more threads than CPUs. */
-	loop.threads = max(exec_width(pool_exec(pool)), 2U);
-	loop.longest = max_t(size_t, count / loop.threads / RANGES_A_THREAD, 1);
-	atomic_set(&loop.helpers, (int)min_t(size_t, loop.threads, count) - 1);
-
+	divide(&loop, count, exec_width(pool_exec(pool)));
 	/* A refusal becomes the group's result. */
 	group_add(&first, true);
 	result = kpool_group_wait(&loop.group, KPOOL_FOREVER);
