@@ -54,7 +54,7 @@ static s64 credit(struct executor *ex)
 	if (exec_state(ex) != KPOOL_RUNNING || worker_count(ex) < least_workers(ex))
 		return 0;
 	if (ex->nr_sealed || !expiry_is_watched(ex) || !list_empty(&ex->blocked) ||
-	    ex->fair.contested)
+	    ex->fair.nr_caps)
 		return 0;
 	/* In these the first task that has to wait starts a worker, or the watch for blocking. */
 	if (grows_eagerly(ex) || policies_watch_next_task(ex) ||
@@ -62,6 +62,8 @@ static s64 credit(struct executor *ex)
 		room = -backlog(ex);
 	else
 		room = min(queue_room(ex), alerts_credit(ex));
+	if (ex->fair.contested)
+		room = min_t(s64, room, LOCKED_BATCH);
 	return unlikely(ex->stats.uncollected) ? min(room, owner_room(ex, NULL)) : room;
 }
 

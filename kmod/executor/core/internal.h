@@ -218,6 +218,8 @@ static inline void queue_collect(struct executor *ex)
 	if (unlikely(ex->in.unsorted.count))
 		strands_sort(ex);
 	ready->next->prev = ready;
+	if (unlikely(ex->fair.contested))
+		fair_sort(ex);
 	list_splice_tail_init(&ex->in.tasks, ready);
 }
 

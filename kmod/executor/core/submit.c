@@ -25,7 +25,8 @@ enqueue_on_credit(struct executor *ex, struct kpool_task *const *tasks, unsigned
 	for (n = 0; n < count && n < ex->in.credit && task_is_plain(tasks[n]); n++) {
 		struct kpool_task *task = tasks[n];
 
-		if (unlikely(ex->tells_tenants) && task->priv.tenant != ex->in.tenant)
+		if (unlikely(ex->tells_tenants) && task->priv.tenant != ex->in.tenant &&
+		    !ex->fair.contested)
 			break;
 		if (unlikely(task->priv.flags & TASK_HAS_STRAND) &&
 		    !note_unsorted(ex, task, ex->in.credit - n))

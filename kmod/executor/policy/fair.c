@@ -217,6 +217,17 @@ void fair_add(struct executor *ex, struct kpool_task *task)
 		requeue(fair, lane);
 }
 
+/* Moves what submitters have queued on credit, which is a batch at most, into the lanes. */
+void fair_sort(struct executor *ex)
+{
+	struct kpool_task *task;
+
+	while ((task = first_task(&ex->in.tasks))) {
+		list_del(&task->priv.link);
+		fair_add(ex, task);
+	}
+}
+
 /* Both locks are held while a task leaves its lane, so it should be in the cache by then. */
 static void prefetch_second(struct lane *lane)
 {

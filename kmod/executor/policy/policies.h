@@ -47,6 +47,7 @@ void tenant_put(struct executor *ex, struct tenant *tenant);
 void fair_reconcile(struct executor *ex);
 void fair_meet(struct executor *ex, const struct kpool_task *task);
 void fair_add(struct executor *ex, struct kpool_task *task);
+void fair_sort(struct executor *ex);
 void fair_remove(struct executor *ex, struct kpool_task *task);
 struct list_head *fair_next(struct executor *ex, enum kpool_priority priority);
 void fair_note_turn(struct executor *ex, enum kpool_priority priority);
