@@ -14,7 +14,7 @@ bench:
 	@$(MAKE) --no-print-directory -j$$(nproc) bench-programs all
 	@tools/bench/run --build $(O) $(BENCH)
 
-bench-programs: $(bench-programs) $(bench-preloads) $(O)/bench/Executors.class
+bench-programs: $(bench-programs) $(O)/bench/sharing $(bench-preloads) $(O)/bench/Executors.class
 
 $(O)/bench/executors: private LIBS := -lglib-2.0 -luv -ltbb -lstdc++
 $(O)/bench/executors: $(addprefix $(bench-obj)/,job.o kpool.o peers.o peers_cxx.o)
@@ -24,6 +24,18 @@ $(O)/bench/scaling: $(bench-obj)/job.o
 $(bench-programs): $(O)/bench/%: $(bench-obj)/%.o $(bench-obj)/bench.o $(KPOOL_LIBS)
 	$(call say,LD)
 	@$(CC) $(KPOOL_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(KPOOL_LIBS) $(KPOOL_LDLIBS) $(LIBS)
+
+# The library once more, with the calls that the compiler makes for the kernel's address sanitizer.
+counted-objs := $(kpool-objs:$(O)/obj/%=$(O)/obj/counted/%)
+$(O)/obj/counted/%.o: %.c
+	$(call say,CC)
+	@$(CC) $(KPOOL_CPPFLAGS) $(LIB_CPPFLAGS) $(KPOOL_CFLAGS) -O2 -include tools/bench/sharing.h \
+		-fsanitize=kernel-address --param asan-instrument-reads=0 -MMD -MP -c -o $@ $<
+
+$(O)/bench/sharing: private LIBS := -Wl,--defsym=__asan_handle_no_return=getpid \
+	$(foreach size,1 2 4 8 16 N,-Wl,--defsym=__asan_store$(size)_noabort=count_store)
+$(O)/bench/sharing: $(bench-obj)/sharing.o $(bench-obj)/bench.o $(counted-objs)
+	$(link)
 
 $(bench-obj)/peers.o: KPOOL_CPPFLAGS += $(preload-cppflags)
 

@@ -155,6 +155,8 @@ UNITS = {
     "p99_us": "p99 µs",
     "cpu_us": "CPU µs a task",
     "peak_mib": "peak MiB",
+    "shared_lines": "shared lines written a task",
+    "locks": "locks a task",
     "threads": "most threads",
     "wake_ups": "futex wake-ups",
     "overlap_percent": "% begun beside another",

@@ -5,6 +5,7 @@ from workload import Target, Workload, each
 
 TIME = ("ns", "cpu_us")
 BOTH = ("kpool", "kpool-cxx")
+SHARING = ("plain", "named", "call", "strands", "futures", "members", "spawns")
 CONTROLS = ("cancel", "cancel-wait", "interrupt", "retune")
 
 
@@ -38,6 +39,8 @@ WORKLOADS = (
     use("posts", "A stream of C++ lambdas", 500_000, ("kpool-cxx", "tbb", "asio")),
     use("members", "A group of a million members", 1_000_000, (*BOTH, "tbb"), SIZE),
     use("indices", "A loop over 10^9 indices", 10**9, ("kpool", "tbb"), ("ms", "peak_mib")),
+    Workload("sharing", "What many cores would contend for", ("shared_lines", "locks"),
+             {f"kpool-{way}": f"sharing kpool {way}" for way in SHARING}),
     *(Workload(f"control-{call}", f"One {call}, by workers", TIME,
                {f"kpool-{n}": f"control kpool {call} -w {n}" for n in (200, 2000)})
       for call in CONTROLS),
@@ -57,5 +60,6 @@ TARGETS = (
     *speedup("posts", ("kpool-cxx",), ("tbb", "asio"), 2),
     *speedup("members", BOTH, ("tbb",), 2),
     *(Target(name, "peak_mib", "kpool", most=16) for name in ("members", "indices")),
+    *(Target("sharing", metric, "kpool-spawns", most=0.001) for metric in ("shared_lines", "locks")),
     *(Target(f"control-{call}", "ns", "kpool-2000", ("kpool-200",), most=2) for call in CONTROLS),
 )
