@@ -13,34 +13,38 @@
 #include "search.h"
 
 #define MIN_STEP (ONE / 12)
-#define NOISY_STEP (ONE * 2 / 9) /* the most that noise raises the least step to */
+#define NOISY_STEP (ONE * 2 / 5) /* the most that noise raises the least step to */
 #define MAX_STEP_UP ONE
-#define NOISY_STEP_UP (ONE / 2) /* the most, where runs vary widely and the pool is not small */
+#define NOISY_STEP_UP (ONE / 3) /* the most, where runs vary widely and the pool is not small */
 #define SMALL_POOL 16
-#define MAX_STEP_DOWN (ONE / 3) /* unless runs are slow */
+#define TINY_POOL 4
+#define MAX_STEP_DOWN (ONE / 4) /* unless runs are slow */
 #define STEP_PER_LOAD (ONE * 3 / 5) /* down, by at least this much of load() */
 #define STEP_AFTER_HANG (ONE / 4)
-#define WORTH (ONE / 5) /* of what the added workers could add, that they have to */
+#define WORTH (ONE * 3 / 20) /* of what the added workers could add, that they have to */
 #define DOUBT (ONE * 2 / 5) /* more, at the most */
 
 #define MIN_RUNS 8 /* behind any result */
-#define MAX_ROUNDS 12 /* runs for each worker, after which a result has to do */
+#define MAX_ROUNDS 14 /* runs for each worker, after which a result has to do */
 #define PRECISION 5 /* a step, over the error that is enough to judge it by */
-#define SURE 12 /* tenths of the error that settle a trial before that */
+#define SURE 10 /* tenths of the error that settle a trial before that */
+#define SURE_OF_TREND 26
+#define MEMORY (ONE * 3 / 5) /* the most that earlier periods weigh, beside the latest */
 #define FIRST_SPREAD (ONE / 2)
-#define MAX_SPREAD_RISE (4 * ONE) /* in one period, which may hold a single huge run */
+#define MAX_SPREAD_RISE (2 * ONE) /* in one period, which may hold a single huge run */
 #define UNEVEN (ONE * 3 / 10) /* a spread at which runs no longer end in waves */
 
 #define MAX_REST 4
 #define LOADED (ONE * 23 / 20) /* a run time, over the unloaded one */
+#define HEAVY_LOAD (ONE / 2) /* of load(), at which fewer workers are tried first */
 #define TRIALS_PER_DOWN 8 /* while runs are quicker than that */
-#define TRUSTED_RUNS 100 /* behind the unloaded run time, before it can overrule a result */
+#define TRUSTED_RUNS 128 /* behind the unloaded run time, before it can overrule a result */
 #define MAX_UNLOADED_RISE (ONE * 3 / 2) /* one result counts for no more than this, over it */
 #define CHANCE 3 /* times its error, that luck can put a result off by */
 
-#define SLOWDOWN (ONE * 5 / 6) /* the change to 2.4 times the run time */
-#define SURE_OF_SLOWDOWN 70
-#define DEEPEST_CUT (ONE / 8)
+#define SLOWDOWN (ONE * 7 / 10) /* the change to twice the run time */
+#define SURE_OF_SLOWDOWN 45
+#define DEEPEST_CUT (ONE / 7)
 
 /* From -2 to 2, and close to the logarithm of the ratio, so that changes add up. */
 static s64 change(s64 from, s64 to)
@@ -175,7 +179,7 @@ static bool is_enough(const struct search *search, const struct result *result, 
 /* Noise would hide the effect of a small step. */
 static s64 least_step(const struct search *search)
 {
-	return clamp_t(s64, MIN_STEP + div64_s64(2 * search->spread, search->best), MIN_STEP,
+	return clamp_t(s64, MIN_STEP + div64_s64(search->spread, search->best), MIN_STEP,
 		       NOISY_STEP);
 }
 
@@ -206,6 +210,7 @@ static bool is_loaded(const struct search *search, const struct result *result)
 /*
  * Slow runs make each trial slow, so the way down from there has to take few trials. Where runs
  * vary widely, harm shows late, and the size may already be too large when the next step begins.
+ * But a tiny pool would take hundreds of such runs to tell what one more worker does.
  */
 static void bound_step(struct search *search)
 {
@@ -215,10 +220,22 @@ static void bound_step(struct search *search)
 		search->step = clamp_t(s64, for_load, search->step, ONE);
 	else if (search->spread > ONE && search->best > SMALL_POOL)
 		search->step = min(search->step, NOISY_STEP_UP);
+	else if (search->spread > ONE && search->best <= TINY_POOL)
+		search->step = MAX_STEP_UP;
+}
+
+/* Where runs vary widely, luck could make a trial of more workers succeed even then. */
+static bool is_likely_too_large(const struct search *search)
+{
+	return search->best > search->least && search->spread > ONE && !search->failures &&
+	       search->reason != KPOOL_LIMIT_GAIN && search->known.count &&
+	       load(search, &search->known) > HEAVY_LOAD;
 }
 
 static void begin_trial(struct search *search)
 {
+	if (is_likely_too_large(search))
+		search->upwards = false;
 	bound_step(search);
 	if (neighbour(search) != search->best) {
 		set_size(search, neighbour(search));
@@ -265,15 +282,21 @@ static bool cut_after_slowdown(struct search *search, const struct result *resul
 /* At the best size. Runs that get slower or quicker there point the way. */
 static void hold(struct search *search, const struct result *result)
 {
-	s64 slower = change(search->known.run_ns, result->run_ns);
+	struct result *known = &search->known, before = *known;
+	s64 slower = change(before.run_ns, result->run_ns);
 
-	if (search->known.count && !is_enough(search, result, change(ONE, ONE + search->step)))
+	if (before.count && !is_enough(search, result, change(ONE, ONE + search->step)))
 		return;
-	if (search->known.count && max(slower, -slower) > MIN_STEP / 2 &&
-	    is_clear(search, result, slower, 2 * SURE))
+	if (before.count && max(slower, -slower) > MIN_STEP / 2 &&
+	    is_clear(search, result, slower, SURE_OF_TREND)) {
 		plan_trial(search, slower < 0);
+		before.count = 0;
+	}
 
 	remember(search, result);
+	before.count = min(before.count, scale(result->count, MEMORY));
+	known->count += before.count;
+	known->run_ns += scale(before.run_ns - result->run_ns, share_of(&before, known->count));
 	if (search->rest)
 		search->rest--;
 	else
@@ -291,7 +314,7 @@ static void accept(struct search *search, const struct result *result, bool whol
 	else if (!search->upwards || !search->failures)
 		step *= 2;
 	search->best = search->size;
-	search->step = clamp_t(s64, step, least_step(search), most);
+	search->step = min(max(step, least_step(search)), most);
 	search->failures = 0;
 	remember(search, result);
 	begin_trial(search);
@@ -389,16 +412,15 @@ static void judge(struct search *search, const struct result *result)
 		turn_back(search);
 }
 
-/* Has the period seen a run for each worker, and lasted for @part of a long one? */
-static bool has_lasted(const struct search *search, s64 part)
+/* Has the period seen a run for each worker, and lasted as long as a long one? */
+static bool has_lasted(const struct search *search)
 {
 	const struct period *period = &search->period;
 	s64 run = runs_mean(&period->runs);
 
 	if (search->size >= search->best && search->known.count)
 		run = max(run, search->known.run_ns);
-	return period->runs.count >= search->size &&
-	       period->ns >= scale(run, scale(ONE + spread(search), part));
+	return period->runs.count >= search->size && period->ns >= scale(run, ONE + spread(search));
 }
 
 void search_advance(struct search *search, const struct period *latest)
@@ -422,10 +444,10 @@ void search_advance(struct search *search, const struct period *latest)
 	if (cut_after_slowdown(search, &result))
 		return;
 
-	if (search->settling && has_lasted(search, ONE)) {
+	if (search->settling && has_lasted(search)) {
 		search->settling = 0;
 		*period = (struct period){};
-	} else if (search->settling || has_lasted(search, ONE * 2 / 3)) {
+	} else if (search->settling || has_lasted(search)) {
 		if (search->size != search->best)
 			judge(search, &result);
 		else if (!search->settling)
