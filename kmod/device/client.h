@@ -44,6 +44,9 @@ struct client {
 	u32 last_id; /* L */
 	u32 announcement_id; /* L: 0 unless the client is calling hooks */
 	struct duty announcement; /* L */
+	spinlock_t spare_lock;
+	struct list_head spare; /* under spare_lock: tickets to use again, by their node */
+	unsigned int nr_spare; /* likewise */
 	bool uses_ring; /* set once */
 	wait_queue_head_t wait;
 	wait_queue_entry_t relay; /* B: passes the host's wake-ups on to wait */

@@ -8,6 +8,8 @@
 
 /* A cancel visits them all without rescheduling. */
 #define MAX_TICKETS_A_TAG 1024
+#define MAX_SPARE 64
+
 #define MANAGED_FLAGS                                                                \
 	(KPOOL_SUBMIT_NO_CALLBACK | KPOOL_SUBMIT_FROM_TASK | KPOOL_SUBMIT_MUST_END | \
 	 KPOOL_SUBMIT_SILENT | KPOOL_SUBMIT_WAIT)
@@ -26,6 +28,33 @@ static bool needs_pin(const struct client *client)
 	return client->owner && client->managed;
 }
 
+/* A new ticket is charged to a cgroup and wiped whole, which costs as much as the rest of a submit. */
+static struct ticket *ticket_alloc(struct client *client)
+{
+	struct ticket *ticket;
+
+	spin_lock(&client->spare_lock);
+	ticket = list_first_entry_or_null(&client->spare, struct ticket, node);
+	if (ticket) {
+		list_del(&ticket->node);
+		client->nr_spare--;
+	}
+	spin_unlock(&client->spare_lock);
+	return ticket ?: kmalloc(struct_size(ticket, run, client->managed), GFP_KERNEL_ACCOUNT);
+}
+
+static void ticket_free(struct client *client, struct ticket *ticket)
+{
+	spin_lock(&client->spare_lock);
+	if (client->nr_spare < MAX_SPARE) {
+		list_add(&ticket->node, &client->spare);
+		client->nr_spare++;
+		ticket = NULL;
+	}
+	spin_unlock(&client->spare_lock);
+	kfree(ticket);
+}
+
 void ticket_put(struct ticket *ticket)
 {
 	struct client *client = ticket->client;
@@ -34,7 +63,7 @@ void ticket_put(struct ticket *ticket)
 		return;
 
 	job_release(&ticket->job);
-	kfree(ticket);
+	ticket_free(client, ticket);
 	client_put(client);
 }
 
@@ -137,13 +166,11 @@ struct ticket *ticket_new(struct client *client, const struct kpool_ioc_submit *
 	if (!is_valid(client, arg))
 		return ERR_PTR(-EINVAL);
 
-	ticket = kzalloc(struct_size(ticket, run, client->managed), GFP_KERNEL_ACCOUNT);
+	ticket = ticket_alloc(client);
 	if (!ticket)
 		return ERR_PTR(-ENOMEM);
-	refcount_set(&ticket->ref, 1);
+	*ticket = (struct ticket){ .ref = REFCOUNT_INIT(1), .client = client, .tag = arg->tag };
 	kref_get(&client->ref);
-	ticket->client = client;
-	ticket->tag = arg->tag;
 	INIT_LIST_HEAD(&ticket->pending);
 
 	err = describe(ticket, arg);
@@ -267,10 +294,16 @@ int tickets_init(struct client *client)
 	INIT_LIST_HEAD(&client->tickets);
 	INIT_LIST_HEAD(&client->ready);
 	INIT_LIST_HEAD(&client->runs);
+	INIT_LIST_HEAD(&client->spare);
+	spin_lock_init(&client->spare_lock);
 	return rhltable_init(&client->tags, &tag_params);
 }
 
 void tickets_destroy(struct client *client)
 {
+	struct ticket *ticket, *next;
+
+	list_for_each_entry_safe(ticket, next, &client->spare, node)
+		kfree(ticket);
 	rhltable_destroy(&client->tags);
 }
