@@ -16,7 +16,7 @@
 
 #define SLEEP_EVERY 8
 #define SLEEP_NS (10 * MS)
-#define WAKE_UPS 200
+#define WAKE_UPS 100
 #define YIELD_ROUNDS 20
 #define PROBES_LINGER_NS (1500 * MS)
 
@@ -63,14 +63,15 @@ static void *be_woken(void *unused)
 	return NULL;
 }
 
-/* The unit: a thread that has been computing wakes another, and then sleeps. */
-static double futex_wake_up_ns(void)
+/* The unit: a thread that has computed for @gap_ns wakes another, and then sleeps. */
+static double futex_wake_up_ns(int64_t gap_ns)
 {
 	pthread_t sleeper;
 
+	turn = 0;
 	must(-pthread_create(&sleeper, NULL, be_woken, NULL), "pthread_create");
 	for (int i = 0; i < WAKE_UPS; i++) {
-		compute(2 * MS);
+		compute(gap_ns);
 		woken_at = now_ns();
 		turn++;
 		syscall(SYS_futex, &turn, FUTEX_WAKE_PRIVATE, 1);
@@ -136,7 +137,9 @@ static void stand_in(void)
 				       is("kpool") ? KPOOL_ENGINE_KERNEL : KPOOL_ENGINE_EMBEDDED);
 	struct job *jobs = touched_memory(options.tasks, sizeof(*jobs));
 	int64_t *gaps = touched_memory(options.tasks, sizeof(*gaps));
-	double unit = futex_wake_up_ns();
+	/* A rare wake-up finds colder caches and CPUs, so the unit comes as seldom as a block. */
+	double unit = futex_wake_up_ns(SLEEP_EVERY * (2500 * US));
+	double warm_unit = futex_wake_up_ns(2 * MS);
 	size_t nr_gaps = 0, overlapped = 0;
 	struct kpool_stats stats;
 
@@ -153,6 +156,7 @@ static void stand_in(void)
 	kpool_destroy(pool);
 
 	report("wake_ups", median(gaps, nr_gaps) / unit);
+	report("warm_wake_ups", median(gaps, nr_gaps) / warm_unit);
 	report("median_us", median(gaps, nr_gaps) / US);
 	report("overlap_percent", 100.0 * overlapped / options.tasks);
 	report("threads", stats.largest_pool_size);
