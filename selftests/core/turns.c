@@ -142,19 +142,19 @@ FIXTURE_VARIANT(strands)
 };
 
 FIXTURE_VARIANT_ADD(strands, fewer_than_workers) {
-	3, 20, 1
+	3, 20, 1, 0
 };
 FIXTURE_VARIANT_ADD(strands, few) {
-	6, 600, 1
+	6, 600, 1, 0
 };
 FIXTURE_VARIANT_ADD(strands, few_with_priorities_and_timeouts) {
 	6, 40, 1, 20
 };
 FIXTURE_VARIANT_ADD(strands, many) {
-	MAX_KEYS, 3000, 1
+	MAX_KEYS, 3000, 1, 0
 };
 FIXTURE_VARIANT_ADD(strands, many_that_differ_in_high_bits) {
-	MAX_KEYS, 3000, 1ULL << 48
+	MAX_KEYS, 3000, 1ULL << 48, 0
 };
 
 TEST_F(strands, keep_their_order_their_room_and_no_worker_idle)

@@ -30,6 +30,7 @@ struct workload {
 	enum excess excess;
 	enum course course;
 	s64 cost;
+	unsigned int places[PHASES];
 	double score; /* the work done, over that of the best fixed size for each phase */
 };
 
@@ -41,7 +42,7 @@ static inline double between(double low, double high)
 static inline void play_phase(const struct workload *workload, unsigned int phase)
 {
 	s64 length = max_t(s64, PHASE_RUNS * workload->cost, 250 * MS);
-	unsigned int from = sim.places, to = between(4, 65);
+	unsigned int from = sim.places, to = workload->places[phase];
 
 	if (workload->course == HANGS && phase % 2) {
 		sim.places = 0;
@@ -98,10 +99,11 @@ static inline struct workload play_workload(u64 seed)
 				     .excess = seed / NR_COSTS % NR_EXCESSES,
 				     .course = seed / NR_COSTS / NR_EXCESSES % NR_COURSES };
 	double possible[PHASES], done = 0, best = 0;
-	unsigned int places[PHASES];
 
 	sim.random = ~seed << 32;
 	workload.cost = between(100 * US, 2 * SECOND);
+	for (unsigned int phase = 0; phase < PHASES; phase++)
+		workload.places[phase] = between(4, 65);
 	config.growth = KPOOL_GROW_ADAPTIVE;
 	begin_workload(&workload, config, seed);
 	for (unsigned int phase = 0; phase < PHASES; phase++) {
@@ -109,10 +111,9 @@ static inline struct workload play_workload(u64 seed)
 		play_phase(&workload, phase);
 		done += sim.done;
 		possible[phase] = sim.possible;
-		places[phase] = sim.places;
 	}
 	for (unsigned int phase = 0; phase < PHASES; phase++)
-		best += possible[phase] * best_fixed(&workload, places[phase]);
+		best += possible[phase] * best_fixed(&workload, workload.places[phase]);
 	workload.score = done / best;
 	return workload;
 }

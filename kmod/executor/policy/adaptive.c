@@ -15,7 +15,7 @@
 #define HANG_RUNS 4
 #define HANG_MIN_NS (20 * NSEC_PER_MSEC)
 #define HANG_MAX_NS (10 * NSEC_PER_SEC)
-#define HANG_MAX_WAITS 8 /* times the first, if that is longer */
+#define HANG_MAX_WAITS 64 /* times the first, if that is longer */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -171,14 +171,16 @@ static void probe_if_hung(struct executor *ex, s64 now)
 	if (!hang->overruled && nr_active(ex) > search->best)
 		hang->overruled = search->best;
 	hang->wait_ns = min(2 * wait, max_t(s64, HANG_MAX_WAITS * first, HANG_MAX_NS));
+	hang->probed_at = now;
 	adaptive->progress_at = now;
 	search_shift(search, min(nr_active(ex) + 1, search->most), KPOOL_LIMIT_HUNG);
 }
 
 /*
  * A probe may get through a few tasks that need no back end, and then hang like the others.
- * So a hang lasts until a run has ended for each worker, or until a run that hung ends. In
- * that case the back end was only slow, and a decision for fewer workers holds after all.
+ * So a hang lasts until a run has ended for each worker and no further probe was needed, or
+ * until a run that hung ends. In that case the back end was only slow, and a decision for
+ * fewer workers holds after all.
  */
 static void note_progress(struct adaptive *adaptive, const struct runs *runs, s64 now)
 {
@@ -195,7 +197,7 @@ static void note_progress(struct adaptive *adaptive, const struct runs *runs, s6
 		search_shift(search,
 			     clamp_t(unsigned int, hang->overruled, search->least, search->best),
 			     KPOOL_LIMIT_DEMAND);
-	if (was_slow || hang->nr_ended >= search->size)
+	if (was_slow || (hang->nr_ended >= search->size && now - hang->probed_at >= hang->wait_ns))
 		hang->wait_ns = 0;
 }
 
