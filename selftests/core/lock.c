@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The process's lock and its polling, with the test playing the kernel and the other thread. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -10,7 +11,8 @@
 
 static struct kpool_spinlock lock;
 static s64 now, slept_until, rings_at = KPOOL_FOREVER;
-static unsigned int sleeps, wakes;
+static unsigned int sleeps, wakes, yields;
+static s64 yield_takes;
 
 /* Each look at the clock takes a microsecond. */
 s64 clock_now(void)
@@ -34,6 +36,13 @@ int futex_wait(int *word, int value, s64 deadline)
 void futex_wake(int *word, int count)
 {
 	wakes++;
+}
+
+int sched_yield(void)
+{
+	now += yield_takes;
+	yields++;
+	return 0;
 }
 
 TEST(a_thread_that_sleeps_on_a_lock_is_woken_and_needs_no_timer)
@@ -80,7 +89,7 @@ static s64 wait_often(unsigned int times, s64 answer_takes)
 	return now - began;
 }
 
-TEST(quick_answers_need_no_system_call)
+TEST(quick_answers_need_no_sleep)
 {
 	wait_often(1000, 5 * NSEC_PER_USEC);
 	EXPECT_EQ(0, sleeps + wakes);
@@ -95,6 +104,21 @@ TEST(slow_answers_cost_under_a_microsecond_of_polling_each)
 	sleeps = 0;
 	wait_often(1000, NSEC_PER_USEC);
 	EXPECT_EQ(0, sleeps);
+}
+
+TEST(a_poll_lets_another_thread_have_its_cpu_unless_answers_come_at_once)
+{
+	wait_often(1000, NSEC_PER_USEC);
+	EXPECT_EQ(0, yields);
+	wait_often(1000, 10 * NSEC_PER_USEC);
+	EXPECT_LE(1000, yields);
+}
+
+TEST(a_thread_that_loses_its_cpu_for_long_soon_stops_yielding)
+{
+	yield_takes = 3 * NSEC_PER_MSEC;
+	wait_often(1000000, 10 * NSEC_PER_USEC);
+	EXPECT_GE(3, yields);
 }
 
 TEST_HARNESS_MAIN

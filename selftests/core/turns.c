@@ -142,19 +142,23 @@ FIXTURE_VARIANT(strands)
 };
 
 FIXTURE_VARIANT_ADD(strands, fewer_than_workers) {
-	3, 20, 1, 0
+	.keys = 3, .capacity = 20, .stride = 1,
 };
+
 FIXTURE_VARIANT_ADD(strands, few) {
-	6, 600, 1, 0
+	.keys = 6, .capacity = 600, .stride = 1,
 };
+
 FIXTURE_VARIANT_ADD(strands, few_with_priorities_and_timeouts) {
-	6, 40, 1, 20
+	.keys = 6, .capacity = 40, .stride = 1, .unplain = 20,
 };
+
 FIXTURE_VARIANT_ADD(strands, many) {
-	MAX_KEYS, 3000, 1, 0
+	.keys = MAX_KEYS, .capacity = 3000, .stride = 1,
 };
+
 FIXTURE_VARIANT_ADD(strands, many_that_differ_in_high_bits) {
-	MAX_KEYS, 3000, 1ULL << 48, 0
+	.keys = MAX_KEYS, .capacity = 3000, .stride = 1ULL << 48,
 };
 
 TEST_F(strands, keep_their_order_their_room_and_no_worker_idle)
@@ -208,13 +212,13 @@ TEST_F(strands, keep_their_order_their_room_and_no_worker_idle)
 }
 
 /* How many turns a flood on one strand takes before a newcomer gets the only worker. */
-static unsigned int turns_before_a_newcomer(s64 run_ns)
+static unsigned int turns_before_a_newcomer(s64 earlier_ns, s64 run_ns)
 {
 	unsigned int turns = 0;
 
 	for (unsigned int i = 0; i < 1000; i++)
 		offer_on(0);
-	for (unsigned int i = 0; i < 300; i++, stage.now += run_ns)
+	for (unsigned int i = 0; i < 300; i++, stage.now += earlier_ns)
 		advance(0);
 	offer_on(1);
 	for (; advance(0) && running[0] && running[0]->line == lines; stage.now += run_ns)
@@ -225,14 +229,21 @@ static unsigned int turns_before_a_newcomer(s64 run_ns)
 TEST(a_newcomer_goes_before_a_floods_next_task)
 {
 	begin(1, KPOOL_UNBOUNDED);
-	EXPECT_EQ(0, turns_before_a_newcomer(20 * NSEC_PER_USEC));
+	EXPECT_EQ(0, turns_before_a_newcomer(20 * NSEC_PER_USEC, 20 * NSEC_PER_USEC));
 	exec_destroy(&stage.ex);
 }
 
 TEST(a_flood_of_tiny_tasks_keeps_a_newcomer_for_microseconds)
 {
 	begin(1, KPOOL_UNBOUNDED);
-	EXPECT_GT(64, turns_before_a_newcomer(100));
+	EXPECT_GT(100, turns_before_a_newcomer(100, 100));
+	exec_destroy(&stage.ex);
+}
+
+TEST(a_flood_that_turns_slow_keeps_a_newcomer_for_four_turns_at_most)
+{
+	begin(1, KPOOL_UNBOUNDED);
+	EXPECT_GE(4, turns_before_a_newcomer(100, 100 * MS));
 	exec_destroy(&stage.ex);
 }
 

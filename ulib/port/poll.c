@@ -7,7 +7,8 @@
  * come. So a thread polls for that long, and forgives one slow answer in a row.
  *
  * The thread that would answer may be waiting for this very CPU, so all but the briefest
- * polls yield it. A stranger may then keep it for milliseconds, so that stops the yielding.
+ * polls yield it. A stranger may then keep it for milliseconds, and under SCHED_DEADLINE it
+ * is gone for the period. That stops the yielding, for longer each time that it recurs at once.
  */
 #include <sched.h>
 
@@ -17,17 +18,28 @@
 #define POLL_NS (64 * NSEC_PER_USEC)
 #define BRIEF_NS (4 * NSEC_PER_USEC)
 #define STRANGER_NS (500 * NSEC_PER_USEC)
-#define UNYIELDING_POLLS 4095
+#define UNYIELDING_POLLS 4096U
+#define MAX_STRANGERS 4
 #define PAUSES 8 /* between two looks at the clock */
 #define MAX_LOOKS 2048
 #define MAX_GAP 1023
+
+static void note_yield(struct polling *history, s64 took)
+{
+	if (took <= STRANGER_NS) {
+		history->strangers = 0;
+		return;
+	}
+	history->unyielding = UNYIELDING_POLLS << 4 * history->strangers;
+	history->strangers = min(history->strangers + 1, MAX_STRANGERS);
+}
 
 /* Sets *@took, and returns whether @is_over said so. It is not called again after that. */
 static __always_inline bool poll_for(bool (*is_over)(void *arg), void *arg, struct polling *history,
 				     s64 began, s64 *took)
 {
 	s64 yield_after = history->was_long ? 0 : BRIEF_NS / 2;
-	bool over = is_over(arg);
+	bool over = is_over(arg), yielded = false;
 	unsigned int looks, pauses;
 
 	if (history->unyielding) {
@@ -35,15 +47,16 @@ static __always_inline bool poll_for(bool (*is_over)(void *arg), void *arg, stru
 		yield_after = KPOOL_FOREVER;
 	}
 	for (looks = 0, *took = 0; !over && looks < MAX_LOOKS && *took < POLL_NS; looks++) {
-		if (*took >= yield_after)
+		yielded = *took >= yield_after;
+		if (yielded)
 			sched_yield();
 		for (pauses = 0; pauses < PAUSES && !(over = is_over(arg)); pauses++)
 			cpu_relax();
 		*took = clock_now() - began;
 	}
 	history->was_long = *took > BRIEF_NS;
-	if (*took > STRANGER_NS)
-		history->unyielding = UNYIELDING_POLLS;
+	if (yielded)
+		note_yield(history, *took);
 	return over;
 }
 

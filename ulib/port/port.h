@@ -113,7 +113,8 @@ struct bell {
 /* How a thread's recent polls have gone. */
 struct polling {
 	u16 skips, gap;
-	u16 unyielding;
+	u32 unyielding; /* polls */
+	u8 strangers; /* in a row */
 	bool was_slow, was_long;
 };
 

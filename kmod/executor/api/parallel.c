@@ -6,9 +6,10 @@
 #define RANGES_A_THREAD 16
 
 #define MAX_PARTS 8
+#define APART 64 /* bytes; whole lines of some processors would not fit on a kernel stack */
 
 struct part {
-	size_t next __aligned(L1_CACHE_BYTES);
+	size_t next __aligned(APART);
 	size_t end;
 };
 
@@ -20,7 +21,7 @@ struct loop {
 	unsigned int threads;
 	unsigned int nr_parts;
 	bool is_over;
-	atomic_t members __aligned(L1_CACHE_BYTES); /* that have started */
+	atomic_t members __aligned(APART); /* that have started */
 	struct part parts[MAX_PARTS];
 };
 

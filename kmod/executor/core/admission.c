@@ -63,7 +63,7 @@ static s64 credit(struct executor *ex)
 	else
 		room = min(queue_room(ex), alerts_credit(ex));
 	if (ex->fair.contested)
-		room = min_t(s64, room, LOCKED_BATCH);
+		room = min_t(s64, room, FAIR_BATCH);
 	return unlikely(ex->stats.uncollected) ? min(room, owner_room(ex, NULL)) : room;
 }
 

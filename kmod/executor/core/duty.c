@@ -13,7 +13,7 @@ static void duty_init(struct executor *ex, struct duty *duty, enum kpool_duty_ki
 	duty->task = NULL;
 	duty->task_id = 0;
 	WRITE_ONCE(duty->thread, thread_self());
-	duty->serial = ++ex->out.serial;
+	duty->serial = next_serial(ex);
 	duty->kind = kind;
 	duty->result = result;
 	duty->times = NULL;

@@ -36,9 +36,10 @@ struct gathering {
 
 /*
  * Lock order: main_lock, out.lock, in.lock. A plain task passes through taking
- * in.lock once on its submitter and out.lock once on its worker. Everything
+ * in.lock once on its submitter and out.lock once on its worker. Almost all
  * else takes both, through exec_lock(); exec_unlock() then works out what
  * follows from the change, including what those two paths may do on their own.
+ * Whatever amounts to a step of those paths ends with exec_unlock_out() instead.
  *
  * I: constant.  M: main_lock.  O: out.lock is enough.  Unmarked: written under both locks.
  */
@@ -65,12 +66,12 @@ struct executor {
 		u64 taken; /* also read without the lock */
 		unsigned int holds; /* counts exec_unlock()s; also read without the lock */
 		u64 completed;
-		u64 serial;
+		u64 serial; /* of the latest duty; also read without the lock */
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */
 		unsigned int reports_seen;
 		struct list_head tasks[NR_PRIORITIES];
 		unsigned int passed_over[NR_PRIORITIES];
-		struct gathering turns; /* see may_pass_newcomers() */
+		unsigned int untimed_turns; /* see may_pass_newcomers() */
 		s64 looked_at;
 	} out ____cacheline_aligned;
 

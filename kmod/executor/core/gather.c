@@ -14,7 +14,7 @@
 #define STREAM 2 /* tasks that have to come or go meanwhile, for it to be worth it */
 #define PLENTY 512 /* tasks that need no more to join them */
 #define MAX_GAP 1023
-#define MAX_TURNS 63
+#define UNTIMED_TURNS 3 /* after each brief one, since the clock costs as much as a turn */
 
 static bool use_a_skip(struct gathering *gathering)
 {
@@ -24,7 +24,7 @@ static bool use_a_skip(struct gathering *gathering)
 	return true;
 }
 
-static void note_outcome(struct gathering *gathering, s64 tasks)
+static void note_outcome(struct gathering *gathering, u64 tasks)
 {
 	gathering->gap = tasks >= STREAM ? 0 : min(2 * gathering->gap + 1, MAX_GAP);
 	gathering->skips = gathering->gap;
@@ -72,23 +72,26 @@ void let_tasks_gather(struct executor *ex)
  */
 bool may_pass_newcomers(struct executor *ex)
 {
-	struct gathering *turns = &ex->out.turns;
 	s64 since;
 
-	if (use_a_skip(turns))
+	if (ex->out.untimed_turns) {
+		ex->out.untimed_turns--;
 		return true;
+	}
 
 	since = clock_now() - ex->out.looked_at;
+	if (since && since < GATHER_NS) {
+		ex->out.untimed_turns = UNTIMED_TURNS;
+		return true;
+	}
 	ex->out.looked_at += since;
-	turns->gap = since && since < GATHER_NS ? min(2 * turns->gap + 1, MAX_TURNS) : 0;
-	turns->skips = turns->gap;
 	return false;
 }
 
 /* For a submitter that would be the first to block. Returns true if it dropped the locks. */
 bool let_room_gather(struct executor *ex, s64 deadline)
 {
-	s64 before = ex->out.taken, enough = min_t(s64, nr_queued(ex), PLENTY);
+	u64 before = ex->out.serial, enough = min_t(s64, nr_queued(ex), PLENTY);
 	s64 until = deadline_after(GATHER_NS);
 	unsigned int pauses = 0;
 
@@ -99,10 +102,10 @@ bool let_room_gather(struct executor *ex, s64 deadline)
 	WRITE_ONCE(ex->awaits_room, true);
 	exec_unlock(ex);
 	while (pause_once(++pauses, until) &&
-	       (pauses % PAUSES_PER_LOOK || (s64)READ_ONCE(ex->out.taken) - before < enough / 2))
+	       (pauses % PAUSES_PER_LOOK || READ_ONCE(ex->out.serial) - before < enough / 2))
 		continue;
 	exec_lock(ex);
 	WRITE_ONCE(ex->awaits_room, false);
-	note_outcome(&ex->in.gathering, ex->out.taken - before);
+	note_outcome(&ex->in.gathering, ex->out.serial - before);
 	return true;
 }

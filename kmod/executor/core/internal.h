@@ -231,6 +231,13 @@ static inline void exec_lock(struct executor *ex)
 	queue_collect(ex);
 }
 
+/* Needs out.lock only. */
+static inline u64 next_serial(struct executor *ex)
+{
+	WRITE_ONCE(ex->out.serial, ex->out.serial + 1);
+	return ex->out.serial;
+}
+
 /* These two need out.lock only. @now is 0 where no one needs the time. */
 static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 				       struct kpool_task *task, s64 now)

@@ -200,7 +200,7 @@ static __always_inline void swap_plain_task(struct executor *ex, struct worker *
 	duty->task = task;
 	duty->task_id = task->priv.id;
 	run_begins(ex, duty, task, now);
-	duty->serial = ++ex->out.serial;
+	duty->serial = next_serial(ex);
 	WRITE_ONCE(worker->sched.inside, duty->serial);
 	if (unlikely(task->priv.flags & TASK_HAS_STRAND))
 		duty->strand = strand_begin_run(ex, task, duty);

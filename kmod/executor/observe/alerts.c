@@ -223,7 +223,7 @@ static void watch_age(struct executor *ex, s64 now)
 /*
  * Looks at the runs only when the oldest could have become stuck. A run that begins later cannot
  * be stuck sooner, so the per-task path takes no part; and it begins without exec_unlock() only
- * where another has just ended. Once nothing runs, there is nothing to wake up for.
+ * after or inside another. Once nothing runs, there is nothing to wake up for.
  */
 static void watch_stuck(struct executor *ex, s64 now)
 {

@@ -8,6 +8,7 @@
 
 #define NR_PRIORITIES 3
 #define USED_SHIFT 10
+#define FAIR_BATCH 32 /* tasks that may wait to be given a lane, and perhaps a new tenant each */
 
 /* One tenant's tasks of one priority. */
 struct lane {

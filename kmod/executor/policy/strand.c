@@ -14,7 +14,7 @@
 #define MAX_SPARE (2 * MAX_UNSORTED)
 #define LOOKAHEAD 8
 #define TABLE_BITS PORT_TABLE_BITS
-#define TABLE_AT 512 /* strands */
+#define TABLE_AT 128 /* strands */
 
 struct strand {
 	struct list_head node; /* on holding or on spare */
@@ -72,7 +72,14 @@ static struct index *tree_of(struct executor *ex, u64 key)
 	return &ex->strands.table[key & ((1 << TABLE_BITS) - 1)];
 }
 
-/* Drops the locks meanwhile. Without memory, or with too many to move, the one tree goes on. */
+/* A submitter comes by before a further batch is sorted, and no more are moved in one hold. */
+static bool wants_table(const struct strands *strands)
+{
+	return !strands->table && strands->count >= TABLE_AT &&
+	       strands->count <= TABLE_AT + MAX_UNSORTED;
+}
+
+/* Drops the locks meanwhile. Without memory, the one tree goes on. */
 static void make_table(struct executor *ex)
 {
 	struct strands *strands = &ex->strands;
@@ -81,10 +88,10 @@ static void make_table(struct executor *ex)
 	exec_unlock(ex);
 	table = mem_zalloc(sizeof(*table) << TABLE_BITS, true);
 	exec_lock(ex);
-	if (table && (strands->table || strands->count >= 4 * TABLE_AT))
+	if (wants_table(strands))
+		swap(strands->table, table);
+	if (table)
 		exec_discard(ex, table);
-	else if (table)
-		strands->table = table;
 
 	while (strands->table && strands->by_key.root) {
 		struct index_node *node = strands->by_key.root;
@@ -147,7 +154,7 @@ int strand_get(struct executor *ex, const struct kpool_task *task, bool may_slee
 	if (!task_strand(task))
 		return 0;
 
-	if (may_sleep && !ex->strands.table && ex->strands.count / TABLE_AT == 1)
+	if (may_sleep && wants_table(&ex->strands))
 		make_table(ex);
 	wanted = min_t(u64, ex->strands.nr_held + queue_length(ex) + 2, MAX_UNSORTED);
 	if (may_sleep && ex->strands.nr_spare < wanted / 2)
