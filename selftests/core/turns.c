@@ -124,7 +124,11 @@ static bool could_start_one(unsigned int keys)
 	return false;
 }
 
-FIXTURE(strands){};
+FIXTURE(strands)
+{
+	int unused;
+};
+
 FIXTURE_SETUP(strands)
 {
 }

@@ -9,9 +9,8 @@
 #define APART 64 /* bytes; whole lines of some processors would not fit on a kernel stack */
 
 struct part {
-	size_t next __aligned(APART);
-	size_t end;
-};
+	size_t next, end;
+} __aligned(APART);
 
 struct loop {
 	struct kpool_group group;
@@ -21,7 +20,7 @@ struct loop {
 	unsigned int threads;
 	unsigned int nr_parts;
 	bool is_over;
-	atomic_t members __aligned(APART); /* that have started */
+	atomic_t members; /* that have started */
 	struct part parts[MAX_PARTS];
 };
 
