@@ -246,4 +246,34 @@ TEST_F(strand, a_wait_with_a_time_limit_does_not_run_anothers_task)
 	EXPECT_FALSE(ahead->interrupted);
 }
 
+static int next_number;
+static atomic_int out_of_turn;
+
+static void take_number(void *copy)
+{
+	out_of_turn += *(int *)copy != next_number++;
+}
+
+static void release_probe(void *copy)
+{
+	release(*(struct probe **)copy);
+}
+
+TEST_F(strand, a_copied_call_keeps_its_strand_and_leaves_none_on_its_record)
+{
+	struct kpool *pool = make_pool(2, 2, KPOOL_UNBOUNDED);
+	struct probe *stuck = gate();
+
+	for (int i = 0; i < 2000; i++)
+		ASSERT_EQ(0, kpool_call_copy(pool, NULL, 7, take_number, &i, sizeof(i)));
+	ASSERT_EQ(0, kpool_wait_idle(pool, KPOOL_FOREVER));
+	EXPECT_EQ(2000, next_number);
+	EXPECT_EQ(0, out_of_turn);
+
+	kpool_task_set_strand(&stuck->task, 7);
+	start(pool, stuck);
+	ASSERT_EQ(0, kpool_call_copy(pool, NULL, 0, release_probe, &stuck, sizeof(struct probe *)));
+	AWAIT_COUNT(&stuck->dones, 1);
+}
+
 TEST_HARNESS_MAIN

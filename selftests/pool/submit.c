@@ -69,15 +69,16 @@ TEST_F(submit, each_call_keeps_its_own_copy_while_it_waits)
 		for (int call = round * 200; call < round * 200 + 200; call++) {
 			for (int i = 0; i < ARRAY_SIZE(data.words); i++)
 				data.words[i] = call + i;
-			ASSERT_EQ(0, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data)));
+			ASSERT_EQ(0,
+				  kpool_call_copy(pool, NULL, 0, check_copy, &data, sizeof(data)));
 		}
-		EXPECT_EQ(-EBUSY, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data)));
+		EXPECT_EQ(-EBUSY, kpool_call_copy(pool, NULL, 0, check_copy, &data, sizeof(data)));
 		release(holder);
 		drain(pool);
 	}
-	EXPECT_EQ(-E2BIG, kpool_call_copy(pool, NULL, check_copy, &data, sizeof(data) + 1));
-	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, check_copy, &data, 0));
-	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, check_copy, NULL, 1));
+	EXPECT_EQ(-E2BIG, kpool_call_copy(pool, NULL, 0, check_copy, &data, sizeof(data) + 1));
+	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, 0, check_copy, &data, 0));
+	EXPECT_EQ(-EINVAL, kpool_call_copy(pool, NULL, 0, check_copy, NULL, 1));
 	drain(pool);
 	EXPECT_EQ(400, calls);
 }

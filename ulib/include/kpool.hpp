@@ -61,7 +61,7 @@ private:
 
 	bool need_a_task() const
 	{
-		return priority_ || strand_ || tenant_ || deadline_ || room_;
+		return priority_ || tenant_ || deadline_ || room_;
 	}
 
 	const char *label_ = nullptr;
@@ -136,11 +136,11 @@ template <class F>
 constexpr bool fits_a_call = std::is_trivially_copyable_v<F> && sizeof(F) <= KPOOL_CALL_COPY_MAX &&
 			     alignof(F) <= alignof(uint64_t);
 
-template <class F> int call_copy(kpool *pool, const char *label, const F &f)
+template <class F> int call_copy(kpool *pool, const char *label, uint64_t strand, const F &f)
 {
 	auto call = [](void *copy) { run_alone(*static_cast<F *>(copy)); };
 
-	return kpool_call_copy(pool, label, call, std::addressof(f), sizeof(f));
+	return kpool_call_copy(pool, label, strand, call, std::addressof(f), sizeof(f));
 }
 
 template <class T> struct box {
@@ -446,7 +446,8 @@ public:
 
 		if constexpr (detail::fits_a_call<function>) {
 			if (!how.need_a_task())
-				return detail::call_copy<function>(native(), how.label_, f);
+				return detail::call_copy<function>(native(), how.label_,
+								   how.strand_, f);
 		}
 		return hand_over(native(), std::make_unique<task>(std::forward<F>(f)), how);
 	}

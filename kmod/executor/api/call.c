@@ -68,7 +68,8 @@ static void recycle(struct kpool_task *task)
 	 * A rejected hook may have given it a priority or a timeout. And a race detector
 	 * would take its next use to come after this one.
 	 */
-	if (!frame || !frame->worker || (task->priv.flags & ~TASK_SILENT) != TASK_MUST_END ||
+	if (!frame || !frame->worker ||
+	    (task->priv.flags & ~(TASK_SILENT | TASK_HAS_STRAND)) != TASK_MUST_END ||
 	    pool_is_orphaned(frame->pool) || race_detector_runs()) {
 		mem_free(task);
 		return;
@@ -125,8 +126,9 @@ static __always_inline struct kpool_task *call_new(struct kpool *pool)
 }
 
 /* With @size, the function gets a copy of that many bytes at @arg. */
-static __always_inline int post(struct kpool *pool, const char *label, void (*fn)(void *arg),
-				void (*dropped)(void *arg, int reason), void *arg, size_t size)
+static __always_inline int post(struct kpool *pool, const char *label, u64 strand,
+				void (*fn)(void *arg), void (*dropped)(void *arg, int reason),
+				void *arg, size_t size)
 {
 	struct submission sub = {};
 	struct kpool_task *task;
@@ -145,6 +147,10 @@ static __always_inline int post(struct kpool *pool, const char *label, void (*fn
 	task->label = label;
 	task->priv.held = 1;
 	task->priv.flags = TASK_MUST_END | (dropped ? 0 : TASK_SILENT);
+	if (strand) {
+		task->priv.flags |= TASK_HAS_STRAND;
+		task->priv.strand = strand;
+	}
 	task->priv.call.function = fn;
 	task->priv.call.arg = arg;
 	task->priv.call.dropped = dropped;
@@ -160,7 +166,7 @@ static __always_inline int post(struct kpool *pool, const char *label, void (*fn
 int kpool_post(struct kpool *pool, const char *label, void (*fn)(void *arg),
 	       void (*dropped)(void *arg, int reason), void *arg)
 {
-	return post(pool, label, fn, dropped, arg, 0);
+	return post(pool, label, 0, fn, dropped, arg, 0);
 }
 PORT_EXPORT(kpool_post);
 
@@ -170,13 +176,13 @@ int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg)
 }
 PORT_EXPORT(kpool_call);
 
-int kpool_call_copy(struct kpool *pool, const char *label, void (*fn)(void *copy), const void *data,
-		    size_t size)
+int kpool_call_copy(struct kpool *pool, const char *label, uint64_t strand, void (*fn)(void *copy),
+		    const void *data, size_t size)
 {
 	if (unlikely(!data || !size))
 		return -EINVAL;
 	if (unlikely(size > KPOOL_CALL_COPY_MAX))
 		return -E2BIG;
-	return post(pool, label, fn, NULL, (void *)data, size);
+	return post(pool, label, strand, fn, NULL, (void *)data, size);
 }
 PORT_EXPORT(kpool_call_copy);

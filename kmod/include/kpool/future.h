@@ -20,14 +20,15 @@ int kpool_call(struct kpool *pool, void (*fn)(void *arg), void *arg);
  * kpool_call_copy() - Run a function on a copy of a few bytes, with nothing to free.
  * @pool: The pool that will run it.
  * @label: Optional. The kind of work, for statistics.
+ * @strand: As for kpool_task_set_strand(), or 0.
  * @fn: As for kpool_call(). Its copy is aligned for a uint64_t, and lasts until it returns.
  * @data: What to copy. The caller may reuse it once this returns.
  * @size: From 1 to KPOOL_CALL_COPY_MAX bytes.
  *
  * Return: As kpool_call(), or -E2BIG.
  */
-int kpool_call_copy(struct kpool *pool, const char *label, void (*fn)(void *copy), const void *data,
-		    size_t size);
+int kpool_call_copy(struct kpool *pool, const char *label, uint64_t strand, void (*fn)(void *copy),
+		    const void *data, size_t size);
 
 /**
  * kpool_post() - Run fn(arg) on a pool, for an argument that has to be freed.
