@@ -19,11 +19,11 @@ die() {
 [[ $pools =~ ^[1-9][0-9]*$ ]] || die "'$pools' is not a number of pools"
 KPOOL_SOCKET_DIR=$(mktemp -d)
 export KPOOL_SOCKET_DIR
-trap 'rm -rf "$KPOOL_SOCKET_DIR"' EXIT
+# A running pool would make its socket again.
+trap 'kill "${COPROC_PID-}" 2>/dev/null || true; wait; rm -rf "$KPOOL_SOCKET_DIR"' EXIT
 ulimit -n "$(ulimit -Hn)"
 
-# It ends with its standard input, and so with this script.
-coproc "$build/examples/busy" -i $((pools - 1))
+coproc exec "$build/examples/busy" -i $((pools - 1))
 read -r _ <&"${COPROC[0]}" || die "cannot make $pools pools"
 
 seen=$("$build/kpoolctl" list | grep -Ec '^(busy|idle)@[^ ]+ +RUNNING') || true
