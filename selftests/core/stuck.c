@@ -92,4 +92,27 @@ TEST(a_new_threshold_applies_to_what_is_running)
 	EXPECT_TRUE(is_raised());
 }
 
+/* They run on their submitters, since a duty alone can stand for one of those. */
+TEST(the_oldest_of_many_runs_is_found_in_several_holds_of_the_locks)
+{
+	static struct kpool_task many[2000];
+	static struct duty duties[2000];
+	struct submission sub = {};
+	unsigned int holds;
+
+	begin(1, 1);
+	ASSERT_EQ(0, set(KPOOL_KEY_QUEUE_CAPACITY, 0));
+	ASSERT_EQ(0, set(KPOOL_KEY_REJECT, KPOOL_REJECT_CALLER_RUNS));
+	for (unsigned int i = 0; i < 2000; i++, stage.now += MS)
+		ASSERT_EQ(KPOOL_DUTY_RUN, exec_submit(&stage.ex, &many[i], &sub, &duties[i]));
+	step(0, false);
+	exec_finish(&stage.ex, &duties[0]);
+
+	holds = stage.ex.out.holds;
+	EXPECT_EQ(1999 * MS, stats().longest_run_ns);
+	EXPECT_LE(8, stage.ex.out.holds - holds);
+	EXPECT_EQ(0, exec_interrupt_run(&stage.ex, duties[1].serial, NULL));
+	EXPECT_TRUE(duties[1].interrupt.raised);
+}
+
 TEST_HARNESS_MAIN

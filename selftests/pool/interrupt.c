@@ -254,4 +254,28 @@ TEST_F(interrupt, a_signal_that_cannot_be_caught_is_refused)
 	}
 }
 
+static atomic_int members_asleep;
+
+static int sleep_as_a_member(void *unused)
+{
+	bump(&members_asleep);
+	return kpool_sleep(KPOOL_FOREVER);
+}
+
+/* That is more than one hold of the locks may interrupt. */
+TEST_F(interrupt, a_cancel_reaches_300_running_members_of_a_group)
+{
+	struct kpool_config config = sized(300, 300, 0);
+	struct kpool_group group;
+
+	config.stack_size = 1 << 20;
+	kpool_group_init(&group, create(&config));
+	for (int i = 1; i <= 300; i++) {
+		ASSERT_EQ(0, kpool_group_call(&group, sleep_as_a_member, NULL));
+		AWAIT_COUNT(&members_asleep, i);
+	}
+	kpool_group_cancel(&group);
+	EXPECT_EQ(-ECANCELED, kpool_group_wait(&group, KPOOL_FOREVER));
+}
+
 TEST_HARNESS_MAIN

@@ -133,6 +133,7 @@ void duty_conclude(struct executor *ex, struct duty *duty)
 	if (!is_listed(duty))
 		return;
 
+	duty_will_move(ex, duty);
 	list_del(&duty->node);
 	ex->nr_duties--;
 	if (duty->inside_of)

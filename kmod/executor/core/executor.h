@@ -115,6 +115,7 @@ struct executor {
 	unsigned int nr_sealed;
 	unsigned int epoch;
 	bool review_due;
+	struct list_head *to_visit; /* O: the next on duties, during a visit; see review.c */
 	struct index duties_by_task;
 	struct heap overruns;
 	struct list_head to_interrupt;

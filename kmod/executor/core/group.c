@@ -27,11 +27,24 @@ static bool has_ended(struct kpool_group *group)
 	       list_empty(&group->running);
 }
 
+static void interrupt_members(struct executor *ex, struct kpool_group *group)
+{
+	unsigned int count = 0;
+	struct duty *duty;
+
+	list_for_each_entry(duty, &group->running, in_group) {
+		if (count++ == LOCKED_BATCH) {
+			review_all_again(ex);
+			return;
+		}
+		duty_interrupt(ex, duty);
+	}
+}
+
 /* Every member that waits will be dropped by whoever takes it. */
 void group_fail(struct executor *ex, struct kpool_group *group, int result)
 {
 	struct inline_wait *wait;
-	struct duty *duty;
 
 	group_share(ex, group);
 	if (group->result)
@@ -46,8 +59,7 @@ void group_fail(struct executor *ex, struct kpool_group *group, int result)
 		group->nr_waiters++;
 		interrupt_raise(ex, &wait->interrupt, wait->thread);
 	}
-	list_for_each_entry(duty, &group->running, in_group)
-		duty_interrupt(ex, duty);
+	interrupt_members(ex, group);
 	waiters_wake_all(ex, &group->waiters);
 }
 

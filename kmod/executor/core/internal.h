@@ -52,6 +52,13 @@ static inline struct duty *duty_of_node(struct index_node *node)
 	for ((duty) = duty_of_node(index_find(&(ex)->duties_by_task, id)); (duty); \
 	     (duty) = duty_of_node(index_next(&(ex)->duties_by_task, &(duty)->by_task)))
 
+/* Before a duty leaves its place on the list. Needs out.lock only. */
+static inline void duty_will_move(struct executor *ex, struct duty *duty)
+{
+	if (unlikely(ex->to_visit == &duty->node))
+		ex->to_visit = duty->node.next;
+}
+
 static inline void assert_locked(struct executor *ex)
 {
 	spin_assert_held(&ex->out.lock);
@@ -411,6 +418,8 @@ unsigned int pending_chores(struct executor *ex);
 void review_all_again(struct executor *ex);
 bool review_some(struct executor *ex);
 void review_all(struct executor *ex);
+struct duty *visit_duties(struct executor *ex, bool (*visit)(struct duty *duty, void *arg),
+			  void *arg);
 bool task_is_sealed(struct executor *ex, unsigned long id);
 void duty_seal(struct executor *ex, struct duty *duty);
 

@@ -5,7 +5,8 @@
  * happens once to each, however many calls ask, and in batches.
  *
  * Duties that await a review are at the head of the list, and a review moves each
- * to the tail. A new epoch has them all reviewed again, for a stop or a new timeout.
+ * to the tail. A new epoch has them all reviewed again, for a stop, a new timeout or
+ * a large group that has failed.
  */
 #include "internal.h"
 
@@ -25,10 +26,11 @@ static void review(struct executor *ex, struct duty *duty)
 		index_add(&ex->duties_by_task, &duty->by_task, duty->task_id);
 	duty->epoch = ex->epoch;
 	duty->plain = false;
+	duty_will_move(ex, duty);
 	list_move_tail(&duty->node, &ex->duties);
 
 	overrun_watch(ex, duty);
-	if (exec_state(ex) >= KPOOL_STOP)
+	if (exec_state(ex) >= KPOOL_STOP || (duty->member.group && duty->member.group->result))
 		duty_interrupt(ex, duty);
 }
 
@@ -58,6 +60,31 @@ void review_all(struct executor *ex)
 {
 	while (!review_some(ex))
 		exec_relock(ex);
+}
+
+/*
+ * Calls @visit for each duty that lasts meanwhile, until that returns true. Returns that duty,
+ * or NULL. Needs main_lock too, and drops the other two after each batch.
+ */
+struct duty *visit_duties(struct executor *ex, bool (*visit)(struct duty *duty, void *arg),
+			  void *arg)
+{
+	struct duty *duty = NULL;
+	unsigned int count = 0;
+
+	mutex_assert_held(&ex->main_lock);
+	ex->to_visit = ex->duties.next;
+	while (ex->to_visit != &ex->duties) {
+		duty = container_of(ex->to_visit, struct duty, node);
+		ex->to_visit = duty->node.next;
+		if (visit(duty, arg))
+			break;
+		duty = NULL;
+		if (++count % LOCKED_BATCH == 0)
+			exec_relock(ex);
+	}
+	ex->to_visit = NULL;
+	return duty;
 }
 
 /* A sealed duty has been reviewed, so this needs no review. */

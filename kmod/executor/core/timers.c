@@ -135,7 +135,7 @@ void exec_tick(struct executor *ex)
 {
 	s64 now = clock_now();
 	unsigned int done = 0;
-	bool sample, look, finished;
+	bool sample, look, stuck, more;
 
 	exec_lock(ex);
 	if (ex->retry_at <= now)
@@ -149,10 +149,11 @@ void exec_tick(struct executor *ex)
 
 	sample = ex->sample_at <= now;
 	look = ex->adaptive.look_at <= now;
-	finished = may_terminate(ex);
-	WRITE_ONCE(ex->armed, sample || look || finished ? 0 : KPOOL_FOREVER);
+	stuck = ex->observer && ex->observer->stuck_at <= now;
+	more = sample || look || stuck || may_terminate(ex);
+	WRITE_ONCE(ex->armed, more ? 0 : KPOOL_FOREVER);
 	exec_unlock(ex);
-	if (!sample && !look && !finished)
+	if (!more)
 		return;
 
 	if (sample)
@@ -161,6 +162,8 @@ void exec_tick(struct executor *ex)
 		adaptive_look(ex);
 	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
+	if (stuck)
+		look_for_stuck(ex);
 	try_terminate(ex);
 	WRITE_ONCE(ex->armed, KPOOL_FOREVER);
 	exec_unlock(ex);

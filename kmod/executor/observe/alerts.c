@@ -235,14 +235,18 @@ static void watch_stuck(struct executor *ex, s64 now)
 		observer->stuck_at = KPOOL_FOREVER;
 	} else if (observer->stuck_at == KPOOL_FOREVER) {
 		observer->stuck_at = time_add(now, threshold);
-	} else if (observer->stuck_at <= now) {
-		s64 longest = longest_run(ex, now);
-
-		observer->longest_run = longest;
-		observer->stuck_at = time_add(now, longest < threshold ? threshold - longest :
-									 ex->config.alert_calm_ns);
 	}
 	watch_gauge(ex, KPOOL_EVENT_STUCK, observer->longest_run, threshold, now);
+}
+
+/* For the tick, at stuck_at. */
+void look_for_stuck(struct executor *ex)
+{
+	s64 threshold = ex->config.alert_stuck_ns, longest = longest_run(ex);
+	s64 wait = longest < threshold ? threshold - longest : ex->config.alert_calm_ns;
+
+	ex->observer->longest_run = longest;
+	ex->observer->stuck_at = time_add(clock_now(), wait);
 }
 
 /* Returns when it has to look again, if nothing happens before. */

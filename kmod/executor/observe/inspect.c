@@ -70,7 +70,6 @@ static void read_stats(struct executor *ex, struct kpool_stats *stats, u64 membe
 		s64 now = clock_now();
 
 		stats->oldest_wait_ns = oldest_wait(ex, now);
-		stats->longest_run_ns = longest_run(ex, now);
 		stats->uptime_ns = now - ex->created_at;
 	}
 }
@@ -81,9 +80,12 @@ void exec_query(struct executor *ex, struct kpool_stats *stats, struct kpool_val
 	mutex_lock(&ex->main_lock);
 	if (stats) {
 		u64 members = count_members(ex);
+		s64 longest;
 
 		exec_lock(ex);
+		longest = ex->observer ? longest_run(ex) : 0;
 		read_stats(ex, stats, members);
+		stats->longest_run_ns = longest;
 		exec_unlock(ex);
 	}
 	if (values)

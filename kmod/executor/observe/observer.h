@@ -73,8 +73,11 @@ const struct kpool_event *event_after(const struct observer *observer, u64 after
 void alert_limit(struct executor *ex, unsigned int old, unsigned int limit,
 		 enum kpool_limit_reason reason);
 void count_blocked(struct executor *ex, int change);
-s64 longest_run(struct executor *ex, s64 now);
 void alert_interrupt(struct executor *ex, s32 tid, s64 ran, const struct kpool_actor *actor);
+
+/* These need main_lock too, and may drop the other two. */
+s64 longest_run(struct executor *ex);
+void look_for_stuck(struct executor *ex);
 
 /* runs.c. These take the locks themselves. */
 int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_t count);

@@ -7,18 +7,20 @@ static s64 run_time(const struct duty *duty, s64 now)
 	return max_t(s64, now - duty->started_at, 0);
 }
 
-/* On workers and on callers. Only a pool with an observer knows when runs began. */
-s64 longest_run(struct executor *ex, s64 now)
+static bool note_start(struct duty *duty, void *earliest)
 {
-	struct duty *duty;
-	s64 longest = 0;
+	if (duty->kind == KPOOL_DUTY_RUN)
+		*(s64 *)earliest = min(*(s64 *)earliest, duty->started_at);
+	return false;
+}
 
-	assert_locked(ex);
-	list_for_each_entry(duty, &ex->duties, node) {
-		if (duty->kind == KPOOL_DUTY_RUN)
-			longest = max(longest, run_time(duty, now));
-	}
-	return longest;
+/* On workers and on callers. Only a pool with an observer knows when runs began. */
+s64 longest_run(struct executor *ex)
+{
+	s64 earliest = KPOOL_FOREVER;
+
+	visit_duties(ex, note_start, &earliest);
+	return max_t(s64, clock_now() - earliest, 0);
 }
 
 /* Returns the function that it runs, or NULL. */
@@ -79,15 +81,9 @@ int read_workers(struct executor *ex, u64 first, char *views, size_t size, size_
 	return (int)stored;
 }
 
-static struct duty *find_run(struct executor *ex, u64 run)
+static bool is_run(struct duty *duty, void *serial)
 {
-	struct duty *duty;
-
-	list_for_each_entry(duty, &ex->duties, node) {
-		if (duty->kind == KPOOL_DUTY_RUN && duty->serial == run)
-			return duty;
-	}
-	return NULL;
+	return duty->kind == KPOOL_DUTY_RUN && duty->serial == *(u64 *)serial;
 }
 
 /* See kpool_interrupt_run(). @outsider is NULL for the pool's creator. */
@@ -98,12 +94,14 @@ int exec_interrupt_run(struct executor *ex, u64 run, const struct kpool_actor *o
 	if (outsider && !ex->rules.may_interrupt)
 		return -EPERM;
 
+	mutex_lock(&ex->main_lock);
 	exec_lock(ex);
-	duty = find_run(ex, run);
+	duty = visit_duties(ex, is_run, &run);
 	if (duty && !duty->interrupt.raised) {
 		alert_interrupt(ex, thread_id(duty->thread), run_time(duty, clock_now()), outsider);
 		duty_interrupt(ex, duty);
 	}
 	exec_unlock(ex);
+	mutex_unlock(&ex->main_lock);
 	return duty ? 0 : -ESRCH;
 }
