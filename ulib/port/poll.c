@@ -18,7 +18,7 @@
 #define POLL_NS (64 * NSEC_PER_USEC)
 #define BRIEF_NS (4 * NSEC_PER_USEC)
 #define STRANGER_NS (500 * NSEC_PER_USEC)
-#define UNYIELDING_POLLS 4096U
+#define UNYIELDING_WAITS 4096U
 #define MAX_STRANGERS 4
 #define PAUSES 8 /* between two looks at the clock */
 #define MAX_LOOKS 2048
@@ -30,7 +30,7 @@ static void note_yield(struct polling *history, s64 took)
 		history->strangers = 0;
 		return;
 	}
-	history->unyielding = UNYIELDING_POLLS << 4 * history->strangers;
+	history->unyielding = UNYIELDING_WAITS << 4 * history->strangers;
 	history->strangers = min(history->strangers + 1, MAX_STRANGERS);
 }
 
@@ -81,6 +81,7 @@ bool bell_poll(struct bell *bell, struct polling *history, s64 deadline)
 
 	if (history->skips) {
 		history->skips--;
+		history->unyielding -= !!history->unyielding;
 		return false;
 	}
 	began = clock_now();

@@ -113,7 +113,7 @@ struct bell {
 /* How a thread's recent polls have gone. */
 struct polling {
 	u16 skips, gap;
-	u32 unyielding; /* polls */
+	u32 unyielding; /* waits */
 	u8 strangers; /* in a row */
 	bool was_slow, was_long;
 };
