@@ -28,7 +28,7 @@ static bool needs_pin(const struct client *client)
 	return client->owner && client->managed;
 }
 
-/* A new ticket is charged to a cgroup and wiped whole, which costs as much as the rest of a submit. */
+/* Tickets are reused, since the allocator would charge each to a cgroup and may wipe it. */
 static struct ticket *ticket_alloc(struct client *client)
 {
 	struct ticket *ticket;
@@ -139,7 +139,7 @@ static int describe(struct ticket *ticket, const struct kpool_ioc_submit *arg)
 	task->priv.call.function = ticket->job.operation->run;
 	/* Any other client may mean to collect only once it has submitted everything. */
 	if (ticket->client->managed) {
-		task->priv.marks |= TASK_COLLECTED;
+		task->priv.marks |= TASK_OWNER_COLLECTS;
 		task->priv.call.arg = &ticket->client->uncollected;
 	}
 	return 0;

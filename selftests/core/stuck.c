@@ -92,7 +92,7 @@ TEST(a_new_threshold_applies_to_what_is_running)
 	EXPECT_TRUE(is_raised());
 }
 
-/* They run on their submitters, since a duty alone can stand for one of those. */
+/* Under caller-runs, since the stage has too few workers, and such a run needs only a duty. */
 TEST(the_oldest_of_many_runs_is_found_in_several_holds_of_the_locks)
 {
 	static struct kpool_task many[2000];

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Whose turn it is, among strands and among idle workers. No step here takes both locks to look. */
+/*
+ * Whose turn it is, among strands and among idle workers. The tests keep books of their own,
+ * since stats() would collect the queue, and so hide what the one-lock paths do.
+ */
 #include "stage.h"
 
 #define WORKERS 4

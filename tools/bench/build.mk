@@ -25,7 +25,8 @@ $(bench-programs): $(O)/bench/%: $(bench-obj)/%.o $(bench-obj)/bench.o $(KPOOL_L
 	$(call say,LD)
 	@$(CC) $(KPOOL_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(KPOOL_LIBS) $(KPOOL_LDLIBS) $(LIBS)
 
-# The library once more, with the calls that the compiler makes for the kernel's address sanitizer.
+# A copy of the library for sharing.c. The sanitizer's flags make each store call a function,
+# and the linker points those calls at count_store().
 counted-objs := $(kpool-objs:$(O)/obj/%=$(O)/obj/counted/%)
 $(O)/obj/counted/%.o: %.c
 	$(call say,CC)

@@ -7,8 +7,9 @@
  * come. So a thread polls for that long, and forgives one slow answer in a row.
  *
  * The thread that would answer may be waiting for this very CPU, so all but the briefest
- * polls yield it. A stranger may then keep it for milliseconds, and under SCHED_DEADLINE it
- * is gone for the period. That stops the yielding, for longer each time that it recurs at once.
+ * polls yield it. An unrelated thread, a stranger, may then keep the CPU for milliseconds,
+ * and a SCHED_DEADLINE thread loses it for the period. After such a loss the thread does not
+ * yield for a while, and for longer if its next yield ends the same way.
  */
 #include <sched.h>
 

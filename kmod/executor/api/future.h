@@ -5,7 +5,7 @@
 
 #include "api.h"
 
-/* Changes under the future's lock, but to RUNNING. A look without it is only a hint. */
+/* Every change but the one to RUNNING takes the future's lock. A look without it is a hint. */
 enum future_state {
 	FUTURE_RAN = KPOOL_FUTURE_RAN,
 	FUTURE_DROPPED = KPOOL_FUTURE_DROPPED,

@@ -6,11 +6,12 @@
 #define RANGES_A_THREAD 16
 
 #define MAX_PARTS 8
-#define APART 64 /* bytes; whole lines of some processors would not fit on a kernel stack */
+/* Not L1_CACHE_BYTES, which on some processors would make a loop too large for a kernel stack. */
+#define PART_BYTES 64
 
 struct part {
 	size_t next, end;
-} __aligned(APART);
+} __aligned(PART_BYTES);
 
 struct loop {
 	struct kpool_group group;

@@ -9,7 +9,7 @@
 
 #define submitter_of(entry) container_of(entry, struct submitter, node)
 
-/* It could not use an idle worker, so those behind it may. */
+/* What keeps @task out need not keep out the submitters behind it. */
 static bool may_be_passed(struct executor *ex, const struct kpool_task *task)
 {
 	return must_await_turn(ex, task) || owner_room(ex, task) <= 0;

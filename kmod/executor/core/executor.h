@@ -39,7 +39,7 @@ struct gathering {
  * in.lock once on its submitter and out.lock once on its worker. Almost all
  * else takes both, through exec_lock(); exec_unlock() then works out what
  * follows from the change, including what those two paths may do on their own.
- * Whatever amounts to a step of those paths ends with exec_unlock_out() instead.
+ * A plain task that its waiter runs needs no such work, and uses exec_unlock_out().
  *
  * I: constant.  M: main_lock.  O: out.lock is enough.  Unmarked: written under both locks.
  */
@@ -64,7 +64,7 @@ struct executor {
 		bool attention; /* taking a task has consequences: use both locks */
 		struct gathering gathering;
 		u64 taken; /* also read without the lock */
-		unsigned int holds; /* counts exec_unlock()s; also read without the lock */
+		unsigned int holds; /* counts exec_unlock*()s; also read without the lock */
 		u64 completed;
 		u64 serial; /* of the latest duty; also read without the lock */
 		atomic_t reports; /* see exec_worker_reports(); needs no lock */
@@ -75,7 +75,7 @@ struct executor {
 		s64 looked_at;
 	} out ____cacheline_aligned;
 
-	/* What most holds of both locks write. The rest, which they only read, stays in all caches. */
+	/* Written in most holds of both locks, and so kept apart from what those only read. */
 	unsigned int nr_busy ____cacheline_aligned; /* have a duty, or start with a first task */
 	unsigned int nr_first; /* the starting ones among those */
 	unsigned int nr_idle;

@@ -196,8 +196,8 @@ static inline bool backing_off(const struct executor *ex)
 }
 
 /*
- * Needs out.lock only. The next task's memory is left alone, so that it stays out
- * of this CPU's cache: its link back is wrong until queue_collect().
+ * Needs out.lock only. The next task is only prefetched, since a store to it would wait for
+ * that under the lock. So its link back is wrong until queue_collect().
  */
 static inline struct kpool_task *queue_pop(struct executor *ex)
 {

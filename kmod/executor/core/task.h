@@ -32,7 +32,7 @@
 #define TASK_EXPIRES (1U << 3) /* it is queued or held back, and among the timers too */
 #define TASK_HAS_LANE (1U << 4) /* it is queued under its own tenant; see fair.c */
 #define TASK_WRAPS (1U << 5) /* its run calls call.function, as does that of kpool_call() */
-#define TASK_COLLECTED (1U << 6) /* call.arg is its owner's count; see uncollected.c */
+#define TASK_OWNER_COLLECTS (1U << 6) /* its result; see uncollected.c */
 
 enum task_place {
 	TASK_QUEUED,

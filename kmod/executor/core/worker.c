@@ -236,8 +236,11 @@ static __always_inline bool next_may_have_expired(struct executor *ex, s64 now)
 				timeout);
 }
 
-/* Needs out.lock only. The worker is about to take a task, so its successor needs no other. */
-static noinline void pass_turn(struct executor *ex, struct duty *duty)
+/*
+ * Ends the strand's turn, unless its next task is not plain. That task wakes no other worker,
+ * since this one is about to take from the queue. Needs out.lock only.
+ */
+static noinline void leave_strand(struct executor *ex, struct duty *duty)
 {
 	struct kpool_task *next = strand_successor(duty->strand);
 
@@ -269,7 +272,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 	WRITE_ONCE(worker->sched.inside, 0);
 	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
 	if (unlikely(worker->duty.strand) && may_swap(ex, worker))
-		pass_turn(ex, &worker->duty);
+		leave_strand(ex, &worker->duty);
 	if (unlikely(list_empty(ready)) && may_swap(ex, worker) && !worker->duty.strand)
 		let_tasks_gather(ex);
 	plain = may_swap(ex, worker) && !worker->duty.strand;

@@ -8,8 +8,8 @@
 struct hang {
 	s64 wait_ns; /* from progress_at to the next probe; 0 if there is no hang */
 	s64 since; /* when the last run before it ended */
-	s64 probed_at;
 	u64 nr_ended; /* runs, since then */
+	s64 probed_at;
 	unsigned int overruled; /* a best size below the busy workers, which a probe raised; or 0 */
 };
 

@@ -28,7 +28,7 @@
 #define MAX_ROUNDS 14 /* runs for each worker, after which a result has to do */
 #define PRECISION 5 /* a step, over the error that is enough to judge it by */
 #define SURE 10 /* tenths of the error that settle a trial before that */
-#define SURE_OF_TREND 26
+#define SURE_OF_TREND 26 /* likewise, for a change at the same size */
 #define MEMORY (ONE * 3 / 5) /* the most that earlier periods weigh, beside the latest */
 #define FIRST_SPREAD (ONE / 2)
 #define MAX_SPREAD_RISE (2 * ONE) /* in one period, which may hold a single huge run */
@@ -224,7 +224,7 @@ static void bound_step(struct search *search)
 		search->step = MAX_STEP_UP;
 }
 
-/* Where runs vary widely, luck could make a trial of more workers succeed even then. */
+/* Where runs vary widely, luck could let a loaded back end pass a trial of more workers. */
 static bool is_likely_too_large(const struct search *search)
 {
 	return search->best > search->least && search->spread > ONE && !search->failures &&

@@ -13,7 +13,6 @@
 
 #define MAX_SPARE (2 * MAX_UNSORTED)
 #define LOOKAHEAD 8
-#define TABLE_BITS PORT_TABLE_BITS
 #define TABLE_AT 128 /* strands */
 
 struct strand {
@@ -67,12 +66,12 @@ static struct index *tree_of(struct executor *ex, u64 key)
 	if (!ex->strands.table)
 		return &ex->strands.by_key;
 
-	key ^= key >> 2 * TABLE_BITS;
-	key ^= key >> TABLE_BITS;
-	return &ex->strands.table[key & ((1 << TABLE_BITS) - 1)];
+	key ^= key >> 2 * PORT_TABLE_BITS;
+	key ^= key >> PORT_TABLE_BITS;
+	return &ex->strands.table[key & ((1 << PORT_TABLE_BITS) - 1)];
 }
 
-/* A submitter comes by before a further batch is sorted, and no more are moved in one hold. */
+/* The records move into a new table in one hold of the locks, so there must not be too many. */
 static bool wants_table(const struct strands *strands)
 {
 	return !strands->table && strands->count >= TABLE_AT &&
@@ -86,7 +85,7 @@ static void make_table(struct executor *ex)
 	struct index *table;
 
 	exec_unlock(ex);
-	table = mem_zalloc(sizeof(*table) << TABLE_BITS, true);
+	table = mem_zalloc(sizeof(*table) << PORT_TABLE_BITS, true);
 	exec_lock(ex);
 	if (wants_table(strands))
 		swap(strands->table, table);
