@@ -28,6 +28,14 @@ static unsigned int mean_limit(s64 ns)
 	return (sum + 50) / 100;
 }
 
+/* Of the possible work, over the next @ns. */
+static int percent_done(s64 ns)
+{
+	sim.done = sim.possible = 0;
+	sim_run(ns);
+	return 100 * sim.done / sim.possible;
+}
+
 static bool next_event(struct kpool_event *event)
 {
 	return exec_inspect(&stage.ex, KPOOL_RECORD_EVENT, event->number, event, sizeof(*event)) >
@@ -65,8 +73,8 @@ TEST(it_comes_close_to_the_best_fixed_size_on_every_kind_of_workload)
 	}
 	printf("# %u workloads: mean %.1f%%, worst %.1f%%, %u below 70%%\n", count,
 	       100 * sum / count, 100 * worst, poor);
-	/* Rounding differs between machines, and any difference gives another sample. */
-	EXPECT_LE(85, (int)(100 * sum / count));
+	EXPECT_LE(90, (int)(100 * sum / count));
+	EXPECT_EQ(0, poor);
 }
 
 TEST(it_reaches_64_workers_in_25_run_times_and_stops_at_the_maximum)
@@ -129,6 +137,57 @@ TEST(it_comes_down_within_two_slow_runs_when_the_back_end_shrinks)
 	EXPECT_EQ(KPOOL_LIMIT_HARM, stats().limit_reason);
 }
 
+/* The calls that are in it by then take 64 run times, and any that follow them would too. */
+TEST(it_comes_down_before_the_first_slow_run_has_ended)
+{
+	u64 ran;
+
+	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
+	sim.excess = THRASH_AT_ENTRY;
+	sim.places = 32;
+	sim_run(2 * SECOND);
+	sim.places = 4;
+	sim_run(2 * client->cost);
+	ran = client->ran;
+	sim_run(48 * client->cost);
+	EXPECT_EQ(ran, client->ran);
+	EXPECT_GE(8, stats().limit);
+}
+
+/* At 45 workers, one more adds 15% of what it could. */
+TEST(behind_a_back_end_that_slows_gradually_it_stops_where_more_workers_add_little)
+{
+	for (enum costs costs = CONSTANT; costs <= EXPONENTIAL; costs++) {
+		unsigned int limit;
+
+		begin(2, SIM_WORKERS, 10 * MS, costs, costs);
+		sim.excess = GRADUAL;
+		sim.places = 8;
+		sim_run(20 * SECOND);
+		limit = mean_limit(40 * SECOND);
+		EXPECT_LE(24, limit);
+		EXPECT_GE(90, limit);
+	}
+}
+
+TEST(a_rare_very_long_task_is_not_taken_for_overload)
+{
+	begin(2, 64, 10 * MS, RARE, 1);
+	sim.places = 64;
+	sim_run(10 * SECOND);
+	EXPECT_LE(85, percent_done(30 * SECOND));
+}
+
+/* They take longer than the longest wait between probes, each of which begins a new round. */
+TEST(tasks_that_become_thousands_of_times_longer_get_their_workers_back)
+{
+	begin(2, 32, 10 * MS, CONSTANT, 1);
+	sim_run(SECOND);
+	client->cost = 60 * SECOND;
+	sim_run(60 * client->cost);
+	EXPECT_LE(30, mean_limit(20 * client->cost));
+}
+
 TEST(tasks_that_only_become_longer_keep_their_workers)
 {
 	begin(2, 32, 10 * MS, CONSTANT, 1);
@@ -169,9 +228,7 @@ TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
 
 	sim.places = 16;
 	sim_run(SECOND);
-	sim.done = sim.possible = 0;
-	sim_run(2 * SECOND);
-	EXPECT_LE(90, (int)(100 * sim.done / sim.possible));
+	EXPECT_LE(90, percent_done(2 * SECOND));
 }
 
 TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
@@ -216,6 +273,22 @@ TEST(a_pool_is_not_hung_once_its_last_tasks_have_ended)
 	EXPECT_EQ(KPOOL_LIMIT_DEMAND, stats().limit_reason);
 	send_burst(client, 8);
 	EXPECT_EQ(KPOOL_LIMIT_DEMAND, stats().limit_reason);
+}
+
+/* By then the probes are seconds apart, but workers that come back hurry them. */
+TEST(a_long_hang_that_keeps_some_workers_for_good_ends_as_soon_as_the_others_come_back)
+{
+	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
+	sim.places = 32;
+	sim_run(2 * SECOND);
+	sim.clients[1] = (struct client){ .cost = HOUR, .priority = KPOOL_PRIORITY_HIGH };
+	send_burst(&sim.clients[1], 8);
+	sim_run(SECOND);
+	sim.places = 0;
+	sim_run(30 * SECOND);
+	sim.places = 32;
+	sim_run(SECOND);
+	EXPECT_LE(90, percent_done(SECOND));
 }
 
 TEST(workers_that_are_stuck_for_good_are_made_up_for)

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-$(addprefix $(O)/selftests/core/,adaptive fair shed): private LIBS += -lm
+$(addprefix $(O)/selftests/core/,adaptive belief fair shed): private LIBS += -lm

@@ -30,7 +30,8 @@ enum costs {
 	PARETO, /* alpha is 1.5, cut off at 100 times the mean */
 	MIXED, /* a tenth cost 20 times as much as the rest */
 	CACHED, /* likewise, and the cheap ones do not call the back end */
-	NR_COSTS,
+	NR_COSTS, /* that the seeded workloads have */
+	RARE, /* one in a hundred costs 1,000 times as much as the rest */
 };
 
 /* What the back end does with more calls than it has places for. */
@@ -38,7 +39,8 @@ enum excess {
 	PLATEAU, /* shares its places among them */
 	THRASH, /* gets less done, in inverse proportion to the calls */
 	THRASH_AT_ENTRY, /* likewise, but a call's speed is set as it begins */
-	NR_EXCESSES,
+	NR_EXCESSES, /* that the seeded workloads have */
+	GRADUAL, /* slows down from the first call on, and never quite fills its places */
 };
 
 struct client {
@@ -122,6 +124,8 @@ static inline double cost_factor(enum costs costs)
 	case MIXED:
 	case CACHED:
 		return (u < 0.1 ? 20 : 1) / 2.9;
+	case RARE:
+		return (u < 0.01 ? 1000 : 1) / 10.99;
 	default:
 		return 1;
 	}
@@ -132,6 +136,8 @@ static inline double speed(unsigned int calls)
 {
 	double share = calls > sim.places ? (double)sim.places / calls : 1;
 
+	if (sim.excess == GRADUAL)
+		return (double)sim.places / (sim.places + calls);
 	return sim.excess == PLATEAU ? share : share * share;
 }
 

@@ -88,6 +88,28 @@ TEST_F(policies, sleeping_tasks_earn_workers_and_an_event_says_so)
 	enough = true;
 }
 
+static int nap_unless_enough(void *unused)
+{
+	return enough ? 0 : kpool_sleep(5 * MS);
+}
+
+TEST_F(policies, so_do_the_members_of_a_group)
+{
+	struct kpool_config config = sized(1, 64, KPOOL_UNBOUNDED);
+	struct kpool_group group;
+	struct kpool *pool;
+
+	config.name = "adaptive";
+	config.growth = KPOOL_GROW_ADAPTIVE;
+	pool = create(&config);
+	kpool_group_init(&group, pool);
+	for (int i = 0; i < 20000; i++)
+		kpool_group_call(&group, nap_unless_enough, NULL);
+	AWAIT(has_decided(pool, KPOOL_LIMIT_GAIN) && stats(pool).active >= 4);
+	enough = true;
+	EXPECT_EQ(0, kpool_group_wait(&group, KPOOL_FOREVER));
+}
+
 static atomic_int computing;
 
 static int compute(struct kpool_task *task)

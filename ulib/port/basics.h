@@ -33,6 +33,22 @@ typedef __u64 u64;
 #define div64_s64(dividend, divisor) ((dividend) / (divisor))
 #define div64_u64(dividend, divisor) ((dividend) / (divisor))
 
+/* The number of the highest bit that is set, counted from 1. */
+static inline int fls64(u64 value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+/* Rounded down, by Newton's method from above. */
+static inline unsigned long int_sqrt(unsigned long value)
+{
+	unsigned long root = 1UL << (fls64(value) + 1) / 2;
+
+	while (root && value / root < root)
+		root = (root + value / root) / 2;
+	return root;
+}
+
 #define pick(a, comparison, b)                      \
 	({                                          \
 		__auto_type one = (a);              \

@@ -106,6 +106,8 @@ int duty_assign_member(struct executor *ex, struct duty *duty, const struct memb
 	duty->overrun_at = group->deadline;
 	ex->in.accepted++;
 	ex->stats.cancelled += duty->kind == KPOOL_DUTY_END;
+	if (duty->kind == KPOOL_DUTY_RUN)
+		meter_run_begins(ex, duty);
 	duty_list(ex, duty);
 	overrun_watch(ex, duty);
 	return duty->kind;
@@ -118,8 +120,10 @@ static void count_run(struct executor *ex, struct duty *duty)
 
 	ex->nr_running--;
 	fair_end_run(ex, duty, now);
-	if (!duty->task)
+	if (!duty->task) {
+		meter_run_ends(ex, duty, now);
 		return;
+	}
 
 	sample = run_ends(ex, duty, now);
 	if (ex->observer)

@@ -245,7 +245,19 @@ static inline u64 next_serial(struct executor *ex)
 	return ex->out.serial;
 }
 
-/* These two need out.lock only. @now is 0 where no one needs the time. */
+/* These four need out.lock only. @now is 0 where no one needs the time. */
+static __always_inline void meter_run_begins(struct executor *ex, const struct duty *duty)
+{
+	if (duty->started_at && ex->metered)
+		meter_begin(&ex->meter, duty->started_at);
+}
+
+static __always_inline void meter_run_ends(struct executor *ex, const struct duty *duty, s64 now)
+{
+	if (now && ex->metered && duty->started_at)
+		meter_end(&ex->meter, duty->serial, duty->started_at, now - duty->started_at);
+}
+
 static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 				       struct kpool_task *task, s64 now)
 {
@@ -253,6 +265,7 @@ static __always_inline void run_begins(struct executor *ex, struct duty *duty,
 	duty->started_at = now;
 	duty->waited = now ? now - task->priv.queued_at : 0;
 	duty->label = task->priv.label;
+	meter_run_begins(ex, duty);
 	trace_kpool_start(ex->name, task, duty->label);
 }
 
@@ -265,8 +278,7 @@ static __always_inline struct sample run_ends(struct executor *ex, struct duty *
 		.failed = duty->result < 0,
 	};
 
-	if (now && ex->metered && duty->started_at)
-		meter_count(&ex->meter, sample.ran);
+	meter_run_ends(ex, duty, now);
 	trace_kpool_end(ex->name, duty->task, duty->result);
 	if (duty->times)
 		times_split(duty->times, &sample);

@@ -15,7 +15,7 @@
 #define HANG_RUNS 4
 #define HANG_MIN_NS (20 * NSEC_PER_MSEC)
 #define HANG_MAX_NS (10 * NSEC_PER_SEC)
-#define HANG_MAX_WAITS 64 /* times the first, if that is longer */
+#define HANG_MAX_RUNS 256 /* if that is longer */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -32,29 +32,49 @@ static bool wants_workers(struct executor *ex)
 	return demand(ex) > 0 || ex->saturated || !list_empty(&ex->blocked);
 }
 
+static bool has_run_ended(const struct executor *ex)
+{
+	return ex->meter.nr_ended != ex->adaptive.nr_ended;
+}
+
 enum kpool_limit_reason adaptive_reason(const struct executor *ex)
 {
 	const struct search *search = &ex->adaptive.search;
 
-	if (search->reason == KPOOL_LIMIT_HUNG && !ex->meter.fresh.count)
+	if (search->reason == KPOOL_LIMIT_HUNG && !has_run_ended(ex))
 		return KPOOL_LIMIT_HUNG;
-	if (search->best == ex->config.max_size)
+	if (max(search->best, search->size) == ex->config.max_size)
 		return KPOOL_LIMIT_MAX_SIZE;
 	return search->reason == KPOOL_LIMIT_HUNG ? KPOOL_LIMIT_DEMAND : search->reason;
 }
 
-/* Takes the runs that have ended. If there are any, the pool is no longer hung. */
-static struct runs take_runs(struct executor *ex)
+/* Returns whether a run has ended. If so, the pool is no longer hung. */
+static bool note_runs(struct executor *ex, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;
-	struct runs runs = ex->meter.fresh;
+	bool ended = has_run_ended(ex);
 
-	ex->meter.fresh = (struct runs){};
-	if (runs.count && adaptive->search.reason == KPOOL_LIMIT_HUNG) {
+	if (ex->meter.nr_begun != adaptive->nr_begun)
+		adaptive->begun_at = now;
+	adaptive->nr_begun = ex->meter.nr_begun;
+	adaptive->nr_ended = ex->meter.nr_ended;
+	if (ended && adaptive->search.reason == KPOOL_LIMIT_HUNG) {
 		adaptive->search.reason = KPOOL_LIMIT_DEMAND;
 		adaptive->told_reason = KPOOL_LIMIT_DEMAND; /* no decision, so no event */
 	}
-	return runs;
+	return ended;
+}
+
+/* The search has begun a round. */
+static void begin_cohort(struct executor *ex)
+{
+	ex->meter.cohort = (struct cohort){ .after = ex->out.serial };
+}
+
+static void move_limit(struct executor *ex, unsigned int size, enum kpool_limit_reason reason)
+{
+	search_move(&ex->adaptive.search, size, reason);
+	begin_cohort(ex);
 }
 
 /* Noise alone can tip a failed trial between no gain and harm, so that is no new decision. */
@@ -94,13 +114,14 @@ unsigned int adaptive_limit(struct executor *ex)
 	}
 	if (!search->best) {
 		search_start(search, clamp_t(unsigned int, ex->nr_busy, least, most));
+		begin_cohort(ex);
 		adaptive->blocked = search->best > least ? ONE : 0;
 		adaptive->told_limit = search->best;
 		adaptive->told_reason = search->reason;
 	} else if (min(search->best, search->size) < least || search->best > most ||
 		   search->size > ex->config.max_size) {
-		search_move(search, clamp_t(unsigned int, search->best, least, most),
-			    KPOOL_LIMIT_DEMAND);
+		move_limit(ex, clamp_t(unsigned int, search->best, least, most),
+			   KPOOL_LIMIT_DEMAND);
 		tell_decision(ex);
 	}
 	return search->size;
@@ -127,9 +148,11 @@ void adaptive_reconcile(struct executor *ex)
 
 	adaptive->looked_at = clock_now();
 	adaptive->wanted_at = adaptive->looked_at;
-	adaptive->progress_at = adaptive->looked_at;
+	adaptive->begun_at = adaptive->looked_at;
 	adaptive->look_at = adaptive->looked_at + LOOK_MIN_NS;
-	take_runs(ex);
+	adaptive->hang = (struct hang){};
+	note_runs(ex, adaptive->looked_at);
+	begin_cohort(ex);
 }
 
 static void note_blocked(struct executor *ex, unsigned int blocked, s64 now)
@@ -145,80 +168,59 @@ static void note_blocked(struct executor *ex, unsigned int blocked, s64 now)
 /* Only workers that sleep earn the pool more than its core size. */
 static unsigned int ceiling(struct executor *ex)
 {
-	s64 earned = ex->adaptive.blocked * ex->limit * WORKERS_PER_BLOCKED / ONE;
+	s64 earned = ex->adaptive.blocked * max(ex->limit, nr_active(ex)) * WORKERS_PER_BLOCKED / ONE;
 
 	return min_t(s64, least_workers(ex) + earned, ex->config.max_size);
 }
 
 /*
- * One more worker shows whether the back end has recovered, or runs the task that the others
- * wait for. They come ever more slowly, since the back end may be slow for having too many.
+ * When no run can begin, one more worker shows whether the back end has recovered, or runs the task
+ * that the others wait for. Such probes come ever more slowly, since the back end may be slow for
+ * having too many. They start afresh whenever a third of the stuck workers have come back.
  */
 static void probe_if_hung(struct executor *ex, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
 	struct hang *hang = &adaptive->hang;
-	s64 first = max_t(s64, HANG_RUNS * runs_weighted_mean(&ex->meter.recent), HANG_MIN_NS);
-	s64 wait = hang->wait_ns ?: first;
+	unsigned int busy = nr_active(ex);
+	s64 lately = runs_weighted_mean(&ex->meter.recent);
+	s64 gap = max_t(s64, HANG_RUNS * (search_long_run(search) ?: lately), HANG_MIN_NS);
 
-	if (now - adaptive->progress_at < wait || nr_active(ex) < search->size ||
-	    search->size >= search->most || adaptive->blocked < ONE / 2)
+	if (3 * busy < 2 * hang->busy) {
+		*hang = (struct hang){};
+		adaptive->begun_at = now; /* lest the rest all begin runs as they come back */
+	}
+	if (now - adaptive->begun_at < max(gap, hang->gap_ns) || busy < search->size ||
+	    busy >= search->most || adaptive->blocked < ONE / 2)
 		return;
 
-	if (!hang->wait_ns)
-		*hang = (struct hang){ .since = adaptive->progress_at };
-	if (!hang->overruled && nr_active(ex) > search->best)
-		hang->overruled = search->best;
-	hang->wait_ns = min(2 * wait, max_t(s64, HANG_MAX_WAITS * first, HANG_MAX_NS));
-	hang->probed_at = now;
-	adaptive->progress_at = now;
-	search_shift(search, min(nr_active(ex) + 1, search->most), KPOOL_LIMIT_HUNG);
+	hang->busy = hang->busy ?: busy;
+	hang->gap_ns = min(2 * max(gap, hang->gap_ns), max(HANG_MAX_RUNS * lately, HANG_MAX_NS));
+	adaptive->begun_at = now;
+	search_probe(search, busy + 1);
+	begin_cohort(ex);
 }
 
-/*
- * A probe may get through a few tasks that need no back end, and then hang like the others.
- * So a hang lasts until a run has ended for each worker and no further probe was needed, or
- * until a run that hung ends. In that case the back end was only slow, and a decision for
- * fewer workers holds after all.
- */
-static void note_progress(struct adaptive *adaptive, const struct runs *runs, s64 now)
-{
-	struct search *search = &adaptive->search;
-	struct hang *hang = &adaptive->hang;
-	bool was_slow = (s64)runs->sum_ns >= now - hang->since;
-
-	adaptive->progress_at = now;
-	if (!hang->wait_ns)
-		return;
-
-	hang->nr_ended += runs->count;
-	if (was_slow && hang->overruled)
-		search_shift(search,
-			     clamp_t(unsigned int, hang->overruled, search->least, search->best),
-			     KPOOL_LIMIT_DEMAND);
-	if (was_slow || (hang->nr_ended >= search->size && now - hang->probed_at >= hang->wait_ns))
-		hang->wait_ns = 0;
-}
-
-static void steer(struct executor *ex, s64 now)
+static void steer(struct executor *ex, s64 now, bool ended)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
-	struct period latest = { .ns = now - adaptive->looked_at, .runs = take_runs(ex) };
+	struct look look = { .ns = now - adaptive->looked_at,
+			     .busy = nr_active(ex),
+			     .cohort = &ex->meter.cohort,
+			     .age_ns = cohort_age(&ex->meter.cohort, now) };
 
-	latest.busy_ns = latest.ns * nr_active(ex);
 	search->least = least_workers(ex);
 	search->most = ceiling(ex);
-	if (latest.runs.count)
-		note_progress(adaptive, &latest.runs, now);
-
-	if (search->size > search->most)
-		search_move(search, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
-	else if (search->most == search->least && adaptive->blocked < ONE / 8 && latest.runs.count)
-		search_move(search, search->least, KPOOL_LIMIT_COMPUTING);
-	else
-		search_advance(search, &latest);
+	if (search->size > search->most) {
+		move_limit(ex, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
+	} else if (search->most == search->least && adaptive->blocked < ONE / 8 && ended) {
+		move_limit(ex, search->least, KPOOL_LIMIT_COMPUTING);
+	} else if (search_advance(search, &look)) {
+		adaptive->hang = (struct hang){};
+		begin_cohort(ex);
+	}
 	probe_if_hung(ex, now);
 	tell_decision(ex);
 }
@@ -226,7 +228,7 @@ static void steer(struct executor *ex, s64 now)
 static s64 look_gap(struct executor *ex, s64 now)
 {
 	const struct search *search = &ex->adaptive.search;
-	s64 run = max(search->known.run_ns, now - ex->adaptive.progress_at);
+	s64 run = max(search->run_ns, (now - ex->adaptive.begun_at) / 4);
 	bool computing = search->reason == KPOOL_LIMIT_COMPUTING && search->most == search->least;
 
 	return clamp_t(s64, run / LOOKS, computing ? LOOK_COMPUTING_NS : LOOK_MIN_NS, LOOK_MAX_NS);
@@ -237,7 +239,7 @@ void adaptive_look(struct executor *ex)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	unsigned int blocked = 0;
-	bool counts;
+	bool counts, ended;
 	s64 now;
 
 	mutex_lock(&ex->main_lock);
@@ -248,6 +250,7 @@ void adaptive_look(struct executor *ex)
 	exec_lock(ex);
 	now = clock_now();
 	adaptive->look_at = KPOOL_FOREVER;
+	ended = note_runs(ex, now);
 	if (may_look(ex)) {
 		/* With no worker busy, a count would make any task seem to compute. */
 		if (counts && nr_active(ex))
@@ -257,7 +260,7 @@ void adaptive_look(struct executor *ex)
 
 		/* If tasks come at random, even an overloaded queue is empty now and then. */
 		if (now - adaptive->wanted_at <= runs_weighted_mean(&ex->meter.recent)) {
-			steer(ex, now);
+			steer(ex, now, ended);
 			adaptive->look_at = now + look_gap(ex, now);
 		} else {
 			search_pause(&adaptive->search);
@@ -266,7 +269,6 @@ void adaptive_look(struct executor *ex)
 		ex->saturated = false;
 	}
 	adaptive->looked_at = now;
-	take_runs(ex);
 	exec_unlock(ex);
 	mutex_unlock(&ex->main_lock);
 }

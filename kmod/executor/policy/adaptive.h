@@ -4,13 +4,10 @@
 
 #include "search.h"
 
-/* From the first probe until tasks get through again. */
+/* From the first probe until a round ends. */
 struct hang {
-	s64 wait_ns; /* from progress_at to the next probe; 0 if there is no hang */
-	s64 since; /* when the last run before it ended */
-	u64 nr_ended; /* runs, since then */
-	s64 probed_at;
-	unsigned int overruled; /* a best size below the busy workers, which a probe raised; or 0 */
+	s64 gap_ns; /* the least time to the next probe; 0 if that is the usual one */
+	unsigned int busy; /* workers, when the gap was last the usual one */
 };
 
 /* Protected by both of the executor's locks. */
@@ -19,7 +16,8 @@ struct adaptive {
 	s64 look_at; /* KPOOL_FOREVER while no task waits */
 	s64 looked_at;
 	s64 wanted_at; /* when tasks were last seen waiting */
-	s64 progress_at; /* when a run last ended, or a worker was added because none did */
+	s64 begun_at; /* when a run was last seen to have begun */
+	u64 nr_begun, nr_ended; /* the meter's, at the last look */
 	struct hang hang;
 	s64 count_at; /* when to count the blocked workers again; also under main_lock */
 	s64 blocked; /* their share of the busy ones, smoothed, in units of 1 / ONE */

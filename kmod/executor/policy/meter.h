@@ -8,6 +8,7 @@
 #define RUNS_UNIT_SHIFT 10 /* squares are of microseconds, near enough */
 #define RUNS_LONGEST (1ULL << 26) /* in those units: a minute, the most that a run weighs */
 #define RUNS_REMEMBERED 256
+#define OLDEST_NS (1LL << 50) /* 13 days: no age counts for more, lest products overflow */
 
 struct runs {
 	u64 count;
@@ -15,10 +16,20 @@ struct runs {
 	u64 squares;
 };
 
+/* The runs that began after some moment. Those from before say nothing about what changed then. */
+struct cohort {
+	u64 after; /* the serial of the last duty before them */
+	struct runs ended;
+	struct runs older; /* that began before them, and have ended since */
+	u64 running;
+	u64 starts; /* the sum of the running ones' starting times, which may wrap */
+};
+
 /* Protected by out.lock. */
 struct meter {
 	struct runs recent; /* halved from time to time */
-	struct runs fresh; /* since adaptive growth last took them */
+	u64 nr_begun, nr_ended;
+	struct cohort cohort; /* for adaptive growth */
 };
 
 static inline void runs_merge(struct runs *into, const struct runs *more)
@@ -44,7 +55,22 @@ static inline s64 runs_weighted_mean(const struct runs *runs)
 	return max_t(s64, units << RUNS_UNIT_SHIFT, runs_mean(runs));
 }
 
-static inline void meter_count(struct meter *meter, s64 ran)
+/* The mean age of those that are running. */
+static inline s64 cohort_age(const struct cohort *cohort, s64 now)
+{
+	s64 sum = (s64)(cohort->running * now - cohort->starts);
+
+	return cohort->running ? clamp_t(s64, div64_s64(sum, cohort->running), 0, OLDEST_NS) : 0;
+}
+
+static inline void meter_begin(struct meter *meter, s64 now)
+{
+	meter->nr_begun++;
+	meter->cohort.running++;
+	meter->cohort.starts += now;
+}
+
+static inline void meter_end(struct meter *meter, u64 serial, s64 started_at, s64 ran)
 {
 	/* The clock is read outside the locks, so an interval can come out negative. */
 	u64 ns = max_t(s64, ran, 1);
@@ -56,7 +82,14 @@ static inline void meter_count(struct meter *meter, s64 ran)
 		*recent = (struct runs){ recent->count / 2, recent->sum_ns / 2,
 					 recent->squares / 2 };
 	runs_merge(recent, &run);
-	runs_merge(&meter->fresh, &run);
+	meter->nr_ended++;
+	if (serial <= meter->cohort.after) {
+		runs_merge(&meter->cohort.older, &run);
+		return;
+	}
+	runs_merge(&meter->cohort.ended, &run);
+	meter->cohort.running--;
+	meter->cohort.starts -= started_at;
 }
 
 #endif

@@ -1,456 +1,237 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The pool measures its throughput at the best size that it knows, and now and then
- * at a neighbouring one. More workers have to earn their place, and fewer have only to
- * do about as well, so the size drifts down wherever it makes no difference. A trial that
- * succeeds is followed at once by a bolder one. Runs that suddenly take much longer cut
- * the size without a trial.
- *
- * No time is fixed here. A measurement lasts until its error is small beside the
- * difference that it has to show: one run time where all runs are alike, a dozen where
- * they are not. selftests/core/adaptive.c shows what a change to a constant does.
+ * The search goes in rounds. Each tells its measurement to the belief, which names the best size.
+ * The next round is at that size, or tries one near it. selftests/core/adaptive.c shows what
+ * a change to a constant does, here or in those two parts.
  */
 #include "search.h"
 
-#define MIN_STEP (ONE / 12)
-#define NOISY_STEP (ONE * 2 / 5) /* the most that noise raises the least step to */
-#define MAX_STEP_UP ONE
-#define NOISY_STEP_UP (ONE / 3) /* the most, where runs vary widely and the pool is not small */
-#define SMALL_POOL 16
-#define TINY_POOL 4
-#define MAX_STEP_DOWN (ONE / 4) /* unless runs are slow */
-#define STEP_PER_LOAD (ONE * 3 / 5) /* down, by at least this much of load() */
-#define STEP_AFTER_HANG (ONE / 4)
-#define WORTH (ONE * 3 / 20) /* of what the added workers could add, that they have to */
-#define DOUBT (ONE * 2 / 5) /* more, at the most */
+/* Runs are overdue when their mean age passes all three of these. */
+#define OVERDUE_NS (2 * NSEC_PER_MSEC) /* less may be a wait for a CPU */
+#define OVERDUE_RUNS (ONE * 7 / 4)
+#define OVERDUE_LONG_RUNS (ONE / 2) /* which is the usual mean age; and for chance: */
+#define OVERDUE_BY_ROOT (ONE * 17 / 8) /* over the square root of the size */
+#define OVERDUE_BY_SIZE (ONE * 11 / 2) /* over the size */
+#define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
+#define MAX_RUN_RISE 4 /* times, of the expected run time after a round that had them */
 
-#define MIN_RUNS 8 /* behind any result */
-#define MAX_ROUNDS 14 /* runs for each worker, after which a result has to do */
-#define PRECISION 5 /* a step, over the error that is enough to judge it by */
-#define SURE 10 /* tenths of the error that settle a trial before that */
-#define SURE_OF_TREND 26 /* likewise, for a change at the same size */
-#define MEMORY (ONE * 3 / 5) /* the most that earlier periods weigh, beside the latest */
-#define FIRST_SPREAD (ONE / 2)
-#define MAX_SPREAD_RISE (2 * ONE) /* in one period, which may hold a single huge run */
-#define UNEVEN (ONE * 3 / 10) /* a spread at which runs no longer end in waves */
+/* A trial's step, in errors of a round. */
+#define STEP_UP (ONE * 11 / 20)
+#define STEP_DOWN (ONE / 3)
+#define ROUTINE_STEP_UP (ONE * 13 / 10)
+#define ROUTINE_STEP_DOWN (ONE * 3 / 5)
+#define LEAST_STEP (ONE / 25) /* of the size */
 
-#define MAX_REST 4
-#define LOADED (ONE * 23 / 20) /* a run time, over the unloaded one */
-#define HEAVY_LOAD (ONE / 2) /* of load(), at which fewer workers are tried first */
-#define TRIALS_PER_DOWN 8 /* while runs are quicker than that */
-#define TRUSTED_RUNS 128 /* behind the unloaded run time, before it can overrule a result */
-#define MAX_UNLOADED_RISE (ONE * 3 / 2) /* one result counts for no more than this, over it */
-#define CHANCE 3 /* times its error, that luck can put a result off by */
+/* The chance that the capacity is beyond such a step, which is worth a trial. */
+#define DOUBT_UP (ONE * 5 / 18)
+#define DOUBT_DOWN (ONE * 5 / 16)
 
-#define SLOWDOWN (ONE * 7 / 10) /* the change to twice the run time */
-#define SURE_OF_SLOWDOWN 45
-#define DEEPEST_CUT (ONE / 7)
+#define REST (ONE * 5) /* rounds between routine trials */
+#define REST_IF_ALIKE (ONE * 6) /* more, where runs are alike and so one trial tells all */
+#define CAUTION (ONE * 4 / 7) /* for each ONE of spread, up to 4 */
+#define BOLDNESS (ONE * 2) /* workers that any pool may add at once */
 
-/* From -2 to 2, and close to the logarithm of the ratio, so that changes add up. */
-static s64 change(s64 from, s64 to)
+static void begin_round(struct search *search, unsigned int size)
 {
-	return div64_s64(2 * ONE * (to - from), max_t(s64, to + from, 1));
-}
-
-static s64 scale(s64 value, s64 ratio)
-{
-	return div64_s64(value * ratio, ONE);
-}
-
-static void blend(s64 *mean, s64 value)
-{
-	*mean += div64_s64(value - *mean, 4);
-}
-
-static s64 share_of(const struct result *result, s64 count)
-{
-	return div64_s64(ONE * result->count, count);
-}
-
-static void set_size(struct search *search, unsigned int size)
-{
-	search->settling = max(size, search->size);
 	search->size = size;
-	search->period = (struct period){};
+	search->round = (struct round){ .size = size };
+	search->stuck_ns = 0;
+	search->stuck_before_ns = 0;
 }
 
-static void plan_trial(struct search *search, bool upwards)
-{
-	search->upwards = upwards;
-	search->failures = 0;
-	search->rest = 0;
-}
-
-/* Takes @size for the best, without a trial. */
+/* Takes @size for the best, whatever the belief says. */
 void search_move(struct search *search, unsigned int size, enum kpool_limit_reason reason)
 {
-	set_size(search, size);
 	search->best = size;
 	search->reason = reason;
-	search->step = MAX_STEP_UP;
-	plan_trial(search, true);
-	search->known.count = 0;
-}
-
-/*
- * Like search_move(), but the measurement goes on. What looks like a hang may be a slowdown,
- * which only this period and the old run time can show.
- */
-void search_shift(struct search *search, unsigned int size, enum kpool_limit_reason reason)
-{
-	struct period period = search->period;
-	struct result known = search->known;
-
-	search_move(search, size, reason);
-	search->period = period;
-	search->known = known;
-	if (known.run_ns)
-		search->step = STEP_AFTER_HANG;
+	begin_round(search, size);
 }
 
 void search_start(struct search *search, unsigned int size)
 {
-	*search = (struct search){ .spread = FIRST_SPREAD };
+	memset(search, 0, sizeof(*search));
+	spread_init(&search->spread);
 	search_move(search, size, KPOOL_LIMIT_DEMAND);
+}
+
+/* Tries @size because no run can begin with fewer. */
+void search_probe(struct search *search, unsigned int size)
+{
+	s64 stuck_ns = search->stuck_ns;
+
+	begin_round(search, size);
+	search->stuck_before_ns = stuck_ns;
+	search->reason = KPOOL_LIMIT_HUNG;
 }
 
 /* No task waits any more. A trial of fewer workers ends, lest it be what makes them wait again. */
 void search_pause(struct search *search)
 {
-	set_size(search, max(search->size, search->best));
-	search->unfinished_ns = 0;
+	begin_round(search, max(search->size, search->best));
 }
 
-/* Long runs show in the workers' time well before they end. Added workers have none yet. */
-static s64 spread_in_period(const struct search *search)
+/* The run in which a busy worker is usually found; 0 before the first round has ended. */
+s64 search_long_run(const struct search *search)
 {
-	const struct runs *runs = &search->period.runs;
-	unsigned int workers = search->size > search->best ? 0 : search->settling;
-	s64 age = div64_s64(search->unfinished_ns, max(workers, search->best) ?: 1);
-	s64 long_run = max(runs_weighted_mean(runs), age);
-	s64 spread = div64_s64(ONE * long_run, runs_mean(runs) ?: 1) - ONE;
-
-	return min(spread, search->spread + MAX_SPREAD_RISE);
+	return scale(search->run_ns, ONE + search->spread.value);
 }
 
-static s64 spread(const struct search *search)
+static unsigned int to_size(const struct search *search, s64 workers)
 {
-	return max(search->spread, (search->spread + spread_in_period(search)) / 2);
+	return clamp_t(s64, (workers + ONE / 2) / ONE, search->least, search->most);
+}
+
+static s64 root(s64 value)
+{
+	return int_sqrt(value * ONE);
+}
+
+static bool is_overdue(const struct search *search, s64 age_ns)
+{
+	s64 size = search->round.size * ONE;
+	s64 long_runs = OVERDUE_LONG_RUNS + div64_s64(OVERDUE_BY_ROOT * ONE, root(size)) +
+			div64_s64(OVERDUE_BY_SIZE * ONE, size);
+
+	return search->run_ns && age_ns > OVERDUE_NS &&
+	       age_ns > scale(search->run_ns, OVERDUE_RUNS) &&
+	       age_ns > scale(search_long_run(search), long_runs);
+}
+
+static bool has_braked(const struct search *search)
+{
+	return search->size < search->round.size;
 }
 
 /*
- * Workers' time over the runs that ended is the true cost of a run. But runs that are
- * alike end in waves, and a period may just miss one. So the time of one wave is left out
- * then, and the mean of the runs themselves counts, unless some have stopped ending.
+ * A back end that collapses may end no run for a long time, and every run that begins meanwhile
+ * makes that longer. So overdue runs cut the size at once, as far as if the back end thrashed.
+ * If it has only paused, or tasks have become longer, the next rounds undo that.
  */
-static struct result examine(const struct search *search)
+static void brake(struct search *search, s64 age_ns)
 {
-	const struct period *period = &search->period;
-	s64 busy = div64_s64(period->busy_ns, period->ns / ONE + 1);
-	s64 mean = runs_mean(&period->runs), count = period->runs.count;
-	s64 unfinished = period->busy_ns - period->runs.sum_ns;
+	s64 slowdown;
+	unsigned int size;
 
-	if (spread(search) < UNEVEN || search->settling)
-		unfinished = max_t(s64, unfinished - scale(scale(mean, busy), ONE + spread(search)),
-				   0);
-	return (struct result){ busy, mean + div64_s64(unfinished, count), count };
+	search->stuck_ns = min(search->stuck_before_ns + age_ns, OLDEST_NS);
+	slowdown = div64_s64(search->stuck_ns * ONE, search_long_run(search));
+	slowdown = clamp_t(s64, slowdown, LEAST_SLOWDOWN, ONE * ONE * ONE);
+	size = to_size(search, div64_s64(round_workers(&search->round) * ONE, root(slowdown)));
+	search->size = min(search->size, size);
+	if (size >= search->best)
+		return;
+	search->best = size;
+	if (search->reason != KPOOL_LIMIT_HUNG)
+		search->reason = KPOOL_LIMIT_HARM;
 }
 
-/* The square of the relative error in @result. */
-static s64 variance(const struct search *search, const struct result *result)
+/* After a cut, the round goes on while no run can begin, and so sees how slow its runs are. */
+static bool is_over(const struct search *search, const struct look *look)
 {
-	return div64_s64(spread(search) * ONE, result->count);
+	if (!has_braked(search))
+		return round_has_enough(look, &search->spread);
+	return look->cohort->ended.count && (look->busy <= search->size || !look->cohort->running);
 }
 
-/* Is @margin more than @sure tenths of the error in comparing @result with the known one? */
-static bool is_clear(const struct search *search, const struct result *result, s64 margin, int sure)
+/* Overdue runs may have hung, and probes must not then wait for as long again. */
+static void note_run_time(struct search *search)
 {
-	return 100 * margin * margin >
-	       sure * sure * (variance(search, result) + variance(search, &search->known));
+	s64 run_ns = belief_run_ns(&search->belief, search->best);
+
+	search->run_ns = has_braked(search) ? min(run_ns, search->run_ns * MAX_RUN_RISE) : run_ns;
 }
 
-/* Can @result tell sizes apart that differ by @step, or has that taken long enough? */
-static bool is_enough(const struct search *search, const struct result *result, s64 step)
+/* A size that no round has measured can be tried, but is not yet the best. */
+static void decide(struct search *search)
 {
-	return variance(search, result) * PRECISION * PRECISION <= step * step ||
-	       result->count >= (s64)MAX_ROUNDS * max(search->size, 4U);
+	const struct belief *belief = &search->belief;
+	unsigned int before = search->best;
+	unsigned int known = max(before, to_size(search, round_workers(&search->round)));
+
+	search->best = belief_best_size(belief, search->least,
+					has_braked(search) ? search->size : known);
+	note_run_time(search);
+	if (search->best > before)
+		search->reason = KPOOL_LIMIT_GAIN;
+	else if (search->best < known)
+		search->reason = belief_curve(belief) == CURVE_THRASH ? KPOOL_LIMIT_HARM :
+									KPOOL_LIMIT_NO_GAIN;
 }
 
 /* Noise would hide the effect of a small step. */
-static s64 least_step(const struct search *search)
+static s64 step_ratio(const struct search *search, s64 errors)
 {
-	return clamp_t(s64, MIN_STEP + div64_s64(search->spread, search->best), MIN_STEP,
-		       NOISY_STEP);
+	return ONE + max(scale(spread_error(&search->spread, search->best), errors), LEAST_STEP);
 }
 
-static unsigned int neighbour(const struct search *search)
+static unsigned int step_up(const struct search *search, s64 errors)
 {
-	s64 best = search->best, ratio = ONE + search->step, size;
+	s64 best = search->best * ONE;
 
-	if (search->upwards)
-		size = max(best + 1, (best * ratio + ONE / 2) / ONE);
-	else
-		size = min(best - 1, div64_s64(best * ONE + ratio / 2, ratio));
-	return clamp_t(s64, size, search->least, max(search->most, search->best));
+	return to_size(search, max(scale(best, step_ratio(search, errors)), best + ONE));
 }
 
-/* How far runs are past the time at which the back end counts as loaded; below 0 if not. */
-static s64 load(const struct search *search, const struct result *result)
+static unsigned int step_down(const struct search *search, s64 errors)
 {
-	if (!search->unloaded.count)
-		return -ONE;
-	return change(scale(search->unloaded.run_ns, LOADED), result->run_ns);
+	s64 best = search->best * ONE;
+
+	return to_size(search, min(div64_s64(best * ONE, step_ratio(search, errors)), best - ONE));
 }
 
-static bool is_loaded(const struct search *search, const struct result *result)
+/* About twice the best size. Where runs vary widely, harm shows late, and so it is less. */
+static unsigned int boldest(const struct search *search)
 {
-	return load(search, result) >= 0;
-}
+	s64 best = search->best * ONE;
+	s64 caution = ONE + scale(min(search->spread.value, 4 * ONE), CAUTION);
 
-/*
- * Slow runs make each trial slow, so the way down from there has to take few trials. Where runs
- * vary widely, harm shows late, and the size may already be too large when the next step begins.
- * But a tiny pool would take hundreds of such runs to tell what one more worker does.
- */
-static void bound_step(struct search *search)
-{
-	s64 for_load = scale(load(search, &search->known), STEP_PER_LOAD);
-
-	if (!search->upwards)
-		search->step = clamp_t(s64, for_load, search->step, ONE);
-	else if (search->spread > ONE && search->best > SMALL_POOL)
-		search->step = min(search->step, NOISY_STEP_UP);
-	else if (search->spread > ONE && search->best <= TINY_POOL)
-		search->step = MAX_STEP_UP;
-}
-
-/* Where runs vary widely, luck could let a loaded back end pass a trial of more workers. */
-static bool is_likely_too_large(const struct search *search)
-{
-	return search->best > search->least && search->spread > ONE && !search->failures &&
-	       search->reason != KPOOL_LIMIT_GAIN && search->known.count &&
-	       load(search, &search->known) > HEAVY_LOAD;
-}
-
-static void begin_trial(struct search *search)
-{
-	if (is_likely_too_large(search))
-		search->upwards = false;
-	bound_step(search);
-	if (neighbour(search) != search->best) {
-		set_size(search, neighbour(search));
-		return;
-	}
-	search->upwards = !search->upwards;
-	search->step = least_step(search);
-	search->rest = search->upwards ? 0 : MAX_REST;
-}
-
-static void remember(struct search *search, const struct result *result)
-{
-	search->known = *result;
-	blend(&search->spread, spread_in_period(search));
-	blend(&search->unfinished_ns, 0);
-	search->period = (struct period){};
+	return to_size(search, best + div64_s64(best * ONE, caution) + BOLDNESS);
 }
 
 /*
- * If the back end thrashes, run times grow about as the square of the excess. If tasks have
- * only become longer, the cut was a mistake, which the next trials undo.
+ * At one size alone, a change of capacity can go unnoticed or be taken for a change of tasks. So
+ * another size is tried when the belief has doubts, and as a routine even if it has none. A trial
+ * that left the best size at @before is not repeated at once, since only a contrast tells anything.
  */
-static bool cut_after_slowdown(struct search *search, const struct result *result)
+static unsigned int next_size(struct search *search, unsigned int before)
 {
-	s64 excess = div64_s64(ONE * max(search->settling, search->size), search->best);
-	s64 expected, slower, share = ONE;
+	const struct belief *belief = &search->belief;
+	unsigned int best = search->best, tried = search->round.size;
+	unsigned int more = step_up(search, STEP_UP), fewer = step_down(search, STEP_DOWN);
+	unsigned int hoped = belief_best_size(belief, best, boldest(search));
+	s64 rest = REST + scale(max(ONE - search->spread.value, 0LL), REST_IF_ALIKE);
 
-	if (!search->known.count || search->best <= search->least)
-		return false;
-	excess = max(excess, ONE);
-	expected = scale(scale(search->known.run_ns, excess), excess);
-	slower = change(expected, result->run_ns);
-	if (slower < SLOWDOWN || !is_clear(search, result, slower - SLOWDOWN / 2, SURE_OF_SLOWDOWN))
+	search->rested++;
+	if (more > best && (tried <= before || best > before) &&
+	    (hoped > more || belief_chance_above(belief, more) > DOUBT_UP))
+		return max(more, hoped);
+	if (fewer < best && (tried >= before || best < before) &&
+	    ONE - belief_chance_above(belief, fewer) > DOUBT_DOWN)
+		return fewer;
+	if (search->rested * ONE < rest)
+		return best;
+
+	search->rested = 0;
+	search->tried_more = !search->tried_more || fewer == best;
+	if (search->tried_more)
+		return max(hoped, min(step_up(search, ROUTINE_STEP_UP), boldest(search)));
+	return step_down(search, ROUTINE_STEP_DOWN);
+}
+
+bool search_advance(struct search *search, const struct look *look)
+{
+	struct evidence evidence;
+	unsigned int before;
+
+	if (!has_braked(search))
+		round_note(&search->round, look);
+	if (is_overdue(search, look->age_ns))
+		brake(search, look->age_ns);
+	if (!is_over(search, look))
 		return false;
 
-	while (share > DEEPEST_CUT && scale(scale(result->run_ns, share), share) > expected)
-		share -= share / 16;
-	search_move(search, max_t(s64, scale(search->best, share), search->least),
-		    KPOOL_LIMIT_HARM);
-	search->step = MAX_STEP_UP / 2;
+	evidence = round_conclude(&search->round, look, &search->spread);
+	belief_learn(&search->belief, &evidence, search->least);
+	before = search->best;
+	decide(search);
+	begin_round(search, has_braked(search) ? search->best : next_size(search, before));
 	return true;
-}
-
-/* At the best size. Runs that get slower or quicker there point the way. */
-static void hold(struct search *search, const struct result *result)
-{
-	struct result *known = &search->known, before = *known;
-	s64 slower = change(before.run_ns, result->run_ns);
-
-	if (before.count && !is_enough(search, result, change(ONE, ONE + search->step)))
-		return;
-	if (before.count && max(slower, -slower) > MIN_STEP / 2 &&
-	    is_clear(search, result, slower, SURE_OF_TREND)) {
-		plan_trial(search, slower < 0);
-		before.count = 0;
-	}
-
-	remember(search, result);
-	before.count = min(before.count, scale(result->count, MEMORY));
-	known->count += before.count;
-	known->run_ns += scale(before.run_ns - result->run_ns, share_of(&before, known->count));
-	if (search->rest)
-		search->rest--;
-	else
-		begin_trial(search);
-}
-
-static void accept(struct search *search, const struct result *result, bool wholly)
-{
-	s64 most = search->upwards ? MAX_STEP_UP : MAX_STEP_DOWN;
-	s64 step = search->step;
-
-	/* One gain after failed trials may be luck, at the edge of what the back end can bear. */
-	if (!wholly)
-		step /= 2;
-	else if (!search->upwards || !search->failures)
-		step *= 2;
-	search->best = search->size;
-	search->step = min(max(step, least_step(search)), most);
-	search->failures = 0;
-	remember(search, result);
-	begin_trial(search);
-}
-
-/*
- * The gain that @step more workers than @few have to bring. Where runs are slow already, a
- * gain is more likely to be noise, and accepting each such one would let the size creep up.
- */
-static s64 price(const struct search *search, const struct result *few, s64 step)
-{
-	s64 doubt = is_loaded(search, few) ? scale(min_t(s64, search->spread, ONE), DOUBT) : 0;
-
-	return scale(step, WORTH + doubt);
-}
-
-/* While runs are as quick as ever, fewer workers can hardly do as well, and are rarely tried. */
-static void turn_back(struct search *search)
-{
-	set_size(search, search->best);
-	if (search->step > 2 * least_step(search) && search->best > 2) {
-		search->step /= 2;
-		return;
-	}
-	search->step = least_step(search);
-	search->rest = min_t(unsigned int, search->failures++, MAX_REST);
-	search->upwards = !search->upwards || (!is_loaded(search, &search->known) &&
-					       search->failures % TRIALS_PER_DOWN);
-}
-
-/*
- * More workers than @few have helped. A back end that is recovering can make any growth look
- * good, so only a failed trial of fewer workers shows that tasks have got longer.
- */
-static void note_unloaded(struct search *search, const struct result *few)
-{
-	struct result *unloaded = &search->unloaded;
-	s64 run_ns = few->run_ns;
-
-	if (unloaded->count >= TRUSTED_RUNS) {
-		if (search->upwards && is_loaded(search, few))
-			return;
-		run_ns = min(run_ns, scale(unloaded->run_ns, MAX_UNLOADED_RISE));
-	}
-	/* Results count by their runs, and the latest for at least a quarter. */
-	unloaded->count = min(unloaded->count, 3 * few->count) + few->count;
-	unloaded->run_ns += scale(run_ns - unloaded->run_ns, share_of(few, unloaded->count));
-}
-
-/*
- * A period that happened to draw few long tasks seems quicker than the unloaded back end, and
- * no larger size could match it. So it is averaged with that, unless luck cannot explain it.
- */
-static s64 likely_run(const struct search *search, const struct result *few)
-{
-	const struct result *unloaded = &search->unloaded;
-	s64 quicker = change(few->run_ns, unloaded->run_ns);
-
-	if (quicker <= 0 || quicker * quicker > CHANCE * CHANCE * variance(search, few))
-		return few->run_ns;
-	return unloaded->run_ns +
-	       scale(few->run_ns - unloaded->run_ns, share_of(few, unloaded->count + few->count));
-}
-
-/*
- * What is left of the last size flatters a larger one. So while that wears off, a trial
- * can already fail, but not yet succeed.
- */
-static void judge(struct search *search, const struct result *result)
-{
-	bool up = search->upwards;
-	const struct result *few = up ? &search->known : result;
-	const struct result *many = up ? result : &search->known;
-	s64 step = up ? change(search->best, search->size) : change(search->size, search->best);
-	s64 added = change(few->busy, many->busy);
-	s64 gain = added - change(likely_run(search, few), many->run_ns);
-	s64 margin = gain - price(search, few, step);
-	bool clear = is_clear(search, result, margin, SURE);
-
-	if (search->settling ? !(up && clear && margin < 0 && added > step * 3 / 4) :
-			       !clear && !is_enough(search, result, step))
-		return;
-
-	if (margin > 0) {
-		note_unloaded(search, few);
-		if (up)
-			search->reason = KPOOL_LIMIT_GAIN;
-	} else {
-		search->reason = gain < -step / 4 ? KPOOL_LIMIT_HARM : KPOOL_LIMIT_NO_GAIN;
-	}
-
-	if (up == (margin > 0))
-		accept(search, result, up ? gain > step * 3 / 4 : gain < step / 8);
-	else
-		turn_back(search);
-}
-
-/* Has the period seen a run for each worker, and lasted as long as a long one? */
-static bool has_lasted(const struct search *search)
-{
-	const struct period *period = &search->period;
-	s64 run = runs_mean(&period->runs);
-
-	if (search->size >= search->best && search->known.count)
-		run = max(run, search->known.run_ns);
-	return period->runs.count >= search->size && period->ns >= scale(run, ONE + spread(search));
-}
-
-void search_advance(struct search *search, const struct period *latest)
-{
-	struct period *period = &search->period;
-	struct result result;
-
-	search->unfinished_ns += latest->busy_ns - latest->runs.sum_ns;
-	search->unfinished_ns = max_t(s64, search->unfinished_ns, 0);
-	/* Until the surplus has stood down, no run begins, so those that end are not typical. */
-	if (latest->busy_ns > latest->ns * search->size)
-		return;
-
-	period->ns += latest->ns;
-	period->busy_ns += latest->busy_ns;
-	runs_merge(&period->runs, &latest->runs);
-	if (period->runs.count < MIN_RUNS)
-		return;
-
-	result = examine(search);
-	if (cut_after_slowdown(search, &result))
-		return;
-
-	if (search->settling && has_lasted(search)) {
-		search->settling = 0;
-		*period = (struct period){};
-	} else if (search->settling || has_lasted(search)) {
-		if (search->size != search->best)
-			judge(search, &result);
-		else if (!search->settling)
-			hold(search, &result);
-	}
 }

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Only runs that began in a round count for it, so what is left of another size cannot mislead.
+ * No time is fixed here: a round takes two or three run times where all runs are alike, and
+ * some fifteen where they are not.
+ */
+#include "round.h"
+
+/* The runs that a round needs, and how many more for each ONE of spread. */
+#define RUNS (ONE * 8)
+#define RUNS_PER_SPREAD (ONE * 7)
+#define TURNS (ONE * 2) /* likewise, for each worker */
+#define TURNS_PER_SPREAD (ONE * 2)
+
+#define FIRST_SPREAD (ONE * 6 / 5)
+#define FIRST_RUNS 11 /* that it counts for */
+#define WIDE_SPREAD (ONE * 7) /* no wider one makes a round longer */
+#define MAX_SPREAD (ONE * 32)
+#define MAX_SPREAD_RISE (ONE * 7 / 3) /* in one round, which may hold a single huge run */
+#define SPREAD_RUNS 680 /* that are remembered; one round counts for a quarter at the most */
+#define NOISE (ONE * 9 / 5) /* a round's variance, over that of as many independent runs */
+
+void spread_init(struct spread *spread)
+{
+	*spread = (struct spread){ FIRST_SPREAD, FIRST_RUNS };
+}
+
+static s64 runs_needed(s64 spread, s64 workers)
+{
+	s64 runs, turns;
+
+	spread = min(spread, WIDE_SPREAD);
+	runs = RUNS + scale(RUNS_PER_SPREAD, spread);
+	turns = TURNS + scale(TURNS_PER_SPREAD, spread);
+	return max(runs, workers * turns) / ONE;
+}
+
+/* The relative error to be expected of a round at @size. */
+s64 spread_error(const struct spread *spread, unsigned int size)
+{
+	return int_sqrt(div64_s64(spread->value * ONE, runs_needed(spread->value, size)));
+}
+
+/* Long runs may outlast every round, so older and unfinished ones count too. */
+static s64 latest_spread(const struct look *look, const struct spread *spread)
+{
+	struct runs runs = look->cohort->ended;
+	s64 most = min(spread->value + MAX_SPREAD_RISE, MAX_SPREAD), long_run;
+
+	runs_merge(&runs, &look->cohort->older);
+	long_run = max(runs_weighted_mean(&runs), look->age_ns);
+	return min(div64_s64(long_run * ONE, runs_mean(&runs)) - ONE, most);
+}
+
+/* Workers beyond the size are about to stand down, and begin no run. */
+void round_note(struct round *round, const struct look *look)
+{
+	round->ns += look->ns;
+	round->busy_ns += look->ns * min(look->busy, round->size);
+}
+
+/* The mean of the busy ones. */
+s64 round_workers(const struct round *round)
+{
+	return max(div64_s64(round->busy_ns, round->ns / ONE + 1), ONE);
+}
+
+/* While a run from before the round goes on, runs may vary more than has shown yet. */
+bool round_has_enough(const struct look *look, const struct spread *spread)
+{
+	const struct cohort *cohort = look->cohort;
+	s64 likely = WIDE_SPREAD;
+
+	if (!cohort->ended.count)
+		return false;
+	if (look->busy <= cohort->running)
+		likely = max(spread->value, (spread->value + latest_spread(look, spread)) / 2);
+	return (s64)cohort->ended.count >= runs_needed(likely, cohort->running);
+}
+
+/*
+ * The runs that have not ended are the long ones, and on average half done. But where runs are
+ * alike they begin in waves, and such a run will take as long as the others, whatever its age.
+ */
+static s64 mean_run(const struct look *look, const struct spread *spread)
+{
+	const struct cohort *cohort = look->cohort;
+	s64 mean = runs_mean(&cohort->ended);
+	s64 unfinished = mean + scale(2 * look->age_ns - mean, min(spread->value, ONE));
+
+	return div64_u64(cohort->ended.sum_ns + cohort->running * max(unfinished, look->age_ns),
+			 cohort->ended.count + cohort->running);
+}
+
+/* A run of the round has to have ended. */
+struct evidence round_conclude(const struct round *round, const struct look *look,
+			       struct spread *spread)
+{
+	const struct cohort *cohort = look->cohort;
+	struct evidence evidence = { round_workers(round), mean_run(look, spread), 0 };
+	s64 count = min_t(u64, cohort->ended.count, SPREAD_RUNS / 4);
+	s64 latest = latest_spread(look, spread), unseen, assumed;
+
+	spread->nr_runs = min_t(s64, spread->nr_runs + count, SPREAD_RUNS);
+	spread->value += div64_s64((latest - spread->value) * count, spread->nr_runs);
+
+	/* A pool's first runs may be all alike only because no long one was among them. */
+	unseen = div64_s64(WIDE_SPREAD * (SPREAD_RUNS - spread->nr_runs), SPREAD_RUNS);
+	assumed = max(unseen, max(spread->value, latest));
+	evidence.variance = div64_u64(assumed * NOISE, cohort->ended.count + cohort->running);
+	return evidence;
+}

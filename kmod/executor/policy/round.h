@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A round measures the mean run time at one size. It takes no locks. */
+#ifndef KPOOL_POLICY_ROUND_H
+#define KPOOL_POLICY_ROUND_H
+
+#include "belief.h"
+#include "meter.h"
+
+/* The pool at one moment. */
+struct look {
+	s64 ns; /* since the last look */
+	unsigned int busy;
+	const struct cohort *cohort; /* the runs that began in this round */
+	s64 age_ns; /* the mean of those that have not ended */
+};
+
+struct round {
+	unsigned int size;
+	s64 ns;
+	s64 busy_ns; /* summed over the workers */
+};
+
+/* How much run times vary, as the rounds have shown. */
+struct spread {
+	s64 value; /* their variance, over the square of their mean */
+	s64 nr_runs; /* behind that */
+};
+
+void spread_init(struct spread *spread);
+s64 spread_error(const struct spread *spread, unsigned int size);
+
+void round_note(struct round *round, const struct look *look);
+s64 round_workers(const struct round *round);
+bool round_has_enough(const struct look *look, const struct spread *spread);
+struct evidence round_conclude(const struct round *round, const struct look *look,
+			       struct spread *spread);
+
+#endif
