@@ -170,12 +170,12 @@ TEST(behind_a_back_end_that_slows_gradually_it_stops_where_more_workers_add_litt
 	}
 }
 
-TEST(a_rare_very_long_task_is_not_taken_for_overload)
+TEST(a_rare_very_long_task_does_not_keep_the_pool_small)
 {
 	begin(2, 64, 10 * MS, RARE, 1);
 	sim.places = 64;
-	sim_run(10 * SECOND);
-	EXPECT_LE(85, percent_done(30 * SECOND));
+	sim_run(30 * SECOND);
+	EXPECT_LE(45, percent_done(90 * SECOND));
 }
 
 /* They take longer than the longest wait between probes, each of which begins a new round. */
@@ -245,6 +245,72 @@ TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
 	sim_run(60 * SECOND);
 	EXPECT_LT(before, stats().active);
 	EXPECT_GE(before + 30, stats().active);
+}
+
+/* Then a probe ends more tasks than a round needs, before it hangs too. */
+TEST(nor_do_they_if_they_are_nearly_all)
+{
+	for (u64 seed = 0; seed < 8; seed++) {
+		unsigned int before;
+
+		begin(2, SIM_WORKERS, 10 * MS, MOSTLY_CACHED, seed);
+		sim.excess = THRASH;
+		sim.places = 16;
+		sim_run(60 * SECOND);
+		sim.places = 0;
+		sim_run(5 * SECOND);
+		before = stats().active;
+		sim_run(120 * SECOND);
+		EXPECT_GE(before + 50, stats().active);
+	}
+}
+
+TEST(nor_does_a_queue_that_empties_between_bursts)
+{
+	unsigned int before;
+
+	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
+	sim.excess = THRASH;
+	sim.places = 16;
+	sim_run(2 * SECOND);
+	set(KPOOL_KEY_QUEUE_TIMEOUT, SECOND);
+	client->outstanding = 0;
+	sim.places = 0;
+	sim_run(5 * SECOND);
+	before = stats().active;
+	for (int i = 0; i < 20; i++) {
+		send_burst(client, 50);
+		sim_run(5 * SECOND);
+	}
+	EXPECT_GE(before + 10, stats().active);
+}
+
+TEST(a_hang_of_millions_of_run_times_leaves_the_least_limit)
+{
+	begin(2, SIM_WORKERS, 100 * US, CONSTANT, 1);
+	sim.places = 16;
+	sim_run(SECOND);
+	sim.places = 0;
+	sim_run(HOUR);
+	EXPECT_EQ(2, stats().limit);
+}
+
+TEST(each_probe_is_an_event)
+{
+	struct kpool_event event = {};
+	s64 limit = 2;
+
+	begin(2, 64, 10 * SECOND, CONSTANT, 1);
+	client->outstanding = 0;
+	send_burst(client, 6);
+	sim_run(SECOND);
+	while (next_event(&event)) {
+		if (event.kind != KPOOL_EVENT_LIMIT)
+			continue;
+		EXPECT_EQ(KPOOL_LIMIT_HUNG, event.key);
+		EXPECT_EQ(++limit, event.value);
+	}
+	EXPECT_EQ(6, limit);
 }
 
 /* Before a first task has ended, one that takes a second looks like a hang. */

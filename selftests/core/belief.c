@@ -55,12 +55,12 @@ TEST(no_measurements_however_wild_make_it_lose_count)
 		struct evidence evidence = { ONE * pow(KPOOL_MAX_WORKERS, uniform()),
 					     pow(1e16, uniform()), pow(1e9, uniform()) - 1 };
 		unsigned int least = pow((double)evidence.workers / ONE, uniform());
-		s64 chance;
+		u64 sum = 0;
 
 		belief_learn(&belief, &evidence, least);
-		chance = belief_chance_above(&belief, 1);
-		ASSERT_TRUE(chance >= ONE / 2 - 1 && chance <= ONE);
-		ASSERT_LT(0, belief_run_ns(&belief, least));
+		for (int j = 0; j < NR_CURVES * NR_CAPACITIES; j++)
+			sum += belief.guesses[j / NR_CAPACITIES][j % NR_CAPACITIES].weight;
+		ASSERT_TRUE(sum > CERTAIN - CERTAIN / 1000 && sum <= CERTAIN);
 	}
 }
 

@@ -162,6 +162,22 @@ TEST(an_overloaded_strand_is_shed_too_and_keeps_its_order)
 	EXPECT_EQ(0, client->out_of_order);
 }
 
+/* The pool was trying more workers when its queue emptied, but a strand cannot use them. */
+TEST(a_search_for_the_size_that_has_paused_does_not_put_it_off)
+{
+	begin(10 * MS, CONSTANT, 0);
+	set(KPOOL_KEY_MAX_SIZE, SIM_WORKERS);
+	set(KPOOL_KEY_GROWTH, KPOOL_GROW_ADAPTIVE);
+	send_burst(client, 200);
+	sim_run(SECOND);
+	ASSERT_EQ(KPOOL_LIMIT_GAIN, stats().limit_reason);
+
+	client->strands = 1;
+	client->gap = client->cost / 2;
+	sim_run(5 * SECOND);
+	EXPECT_LE(400, client->shed);
+}
+
 TEST(a_task_with_nobody_to_tell_is_shed_only_by_its_creators_choice)
 {
 	struct kpool_values on = { .fields = KPOOL_FIELD(SHED), .value[KPOOL_KEY_SHED] = 1 };

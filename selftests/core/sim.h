@@ -32,6 +32,7 @@ enum costs {
 	CACHED, /* likewise, and the cheap ones do not call the back end */
 	NR_COSTS, /* that the seeded workloads have */
 	RARE, /* one in a hundred costs 1,000 times as much as the rest */
+	MOSTLY_CACHED, /* only one in a hundred calls the back end, and costs 100 times as much */
 };
 
 /* What the back end does with more calls than it has places for. */
@@ -126,6 +127,8 @@ static inline double cost_factor(enum costs costs)
 		return (u < 0.1 ? 20 : 1) / 2.9;
 	case RARE:
 		return (u < 0.01 ? 1000 : 1) / 10.99;
+	case MOSTLY_CACHED:
+		return (u < 0.01 ? 100 : 1) / 1.99;
 	default:
 		return 1;
 	}
@@ -178,7 +181,8 @@ static inline void begin_job(struct sim_worker *worker)
 	client->running++;
 	client->most_running = max(client->most_running, client->running);
 	stage.ex.events.pool.blocked += !client->computes;
-	worker->calls = client->costs != CACHED || job->cost > client->cost;
+	worker->calls = (client->costs != CACHED && client->costs != MOSTLY_CACHED) ||
+			job->cost > client->cost;
 	worker->speed = 0;
 	if (!worker->calls) {
 		heap_add(&sim.sleeps, &worker->alarm, stage.now + job->cost);

@@ -40,9 +40,9 @@ static inline int fls64(u64 value)
 }
 
 /* Rounded down, by Newton's method from above. */
-static inline unsigned long int_sqrt(unsigned long value)
+static inline u32 int_sqrt64(u64 value)
 {
-	unsigned long root = 1UL << (fls64(value) + 1) / 2;
+	u64 root = 1ULL << (fls64(value) + 1) / 2;
 
 	while (root && value / root < root)
 		root = (root + value / root) / 2;

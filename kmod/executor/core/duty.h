@@ -46,7 +46,7 @@ struct duty {
 	const void *function; /* of a run; only to be shown */
 	struct port_thread *thread;
 	u64 serial; /* no two duties of a pool have the same */
-	s64 started_at; /* if a timeout or the observer needs it */
+	s64 started_at; /* if a timeout, a policy or the observer needs it */
 	s64 waited;
 	struct times *times; /* its worker's, if there are scheduler events */
 	enum kpool_duty_kind kind;

@@ -15,7 +15,7 @@
 #define HANG_RUNS 4
 #define HANG_MIN_NS (20 * NSEC_PER_MSEC)
 #define HANG_MAX_NS (10 * NSEC_PER_SEC)
-#define HANG_MAX_RUNS 256 /* if that is longer */
+#define HANG_MAX_RUNS 256 /* the longest gap in run times, where that is longer */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -43,7 +43,7 @@ enum kpool_limit_reason adaptive_reason(const struct executor *ex)
 
 	if (search->reason == KPOOL_LIMIT_HUNG && !has_run_ended(ex))
 		return KPOOL_LIMIT_HUNG;
-	if (max(search->best, search->size) == ex->config.max_size)
+	if (search->best == ex->config.max_size)
 		return KPOOL_LIMIT_MAX_SIZE;
 	return search->reason == KPOOL_LIMIT_HUNG ? KPOOL_LIMIT_DEMAND : search->reason;
 }
@@ -132,10 +132,36 @@ bool adaptive_may_catch_up(struct executor *ex)
 {
 	const struct search *search = &ex->adaptive.search;
 
-	if (!adaptive_is_on(ex) || search->size == ex->config.max_size)
+	if (!adaptive_is_on(ex) || search->size == ex->config.max_size ||
+	    ex->adaptive.look_at == KPOOL_FOREVER)
 		return false;
-	return search->size < search->best ||
+	return (search->size < search->best && nr_active(ex) <= search->size) ||
 	       (search->reason == KPOOL_LIMIT_GAIN && search->size > search->best);
+}
+
+static s64 first_gap(struct executor *ex)
+{
+	s64 run = search_long_run(&ex->adaptive.search) ?: runs_weighted_mean(&ex->meter.recent);
+
+	return max_t(s64, HANG_RUNS * run, HANG_MIN_NS);
+}
+
+/*
+ * A hang is over when a third of its workers have come back. They may have stood down since,
+ * or, if the probe ran what they waited for, have gone on to other tasks.
+ */
+static void note_returns(struct executor *ex, s64 now)
+{
+	const struct cohort *cohort = &ex->meter.cohort;
+	struct adaptive *adaptive = &ex->adaptive;
+	unsigned int busy = adaptive->hang.busy;
+	bool freed = cohort->ended.count && 3 * cohort->older.count > busy &&
+		     runs_mean(&cohort->older) >= first_gap(ex);
+
+	if (!busy || (!freed && 3 * nr_active(ex) >= 2 * busy))
+		return;
+	adaptive->hang = (struct hang){};
+	adaptive->begun_at = now; /* no probe at once, lest the rest begin runs as they come back */
 }
 
 void adaptive_reconcile(struct executor *ex)
@@ -150,7 +176,7 @@ void adaptive_reconcile(struct executor *ex)
 	adaptive->wanted_at = adaptive->looked_at;
 	adaptive->begun_at = adaptive->looked_at;
 	adaptive->look_at = adaptive->looked_at + LOOK_MIN_NS;
-	adaptive->hang = (struct hang){};
+	note_returns(ex, adaptive->looked_at);
 	note_runs(ex, adaptive->looked_at);
 	begin_cohort(ex);
 }
@@ -168,7 +194,8 @@ static void note_blocked(struct executor *ex, unsigned int blocked, s64 now)
 /* Only workers that sleep earn the pool more than its core size. */
 static unsigned int ceiling(struct executor *ex)
 {
-	s64 earned = ex->adaptive.blocked * max(ex->limit, nr_active(ex)) * WORKERS_PER_BLOCKED / ONE;
+	s64 earned = ex->adaptive.blocked * max(ex->limit, nr_active(ex)) * WORKERS_PER_BLOCKED /
+		     ONE;
 
 	return min_t(s64, least_workers(ex) + earned, ex->config.max_size);
 }
@@ -176,7 +203,7 @@ static unsigned int ceiling(struct executor *ex)
 /*
  * When no run can begin, one more worker shows whether the back end has recovered, or runs the task
  * that the others wait for. Such probes come ever more slowly, since the back end may be slow for
- * having too many. They start afresh whenever a third of the stuck workers have come back.
+ * having too many.
  */
 static void probe_if_hung(struct executor *ex, s64 now)
 {
@@ -184,19 +211,16 @@ static void probe_if_hung(struct executor *ex, s64 now)
 	struct search *search = &adaptive->search;
 	struct hang *hang = &adaptive->hang;
 	unsigned int busy = nr_active(ex);
-	s64 lately = runs_weighted_mean(&ex->meter.recent);
-	s64 gap = max_t(s64, HANG_RUNS * (search_long_run(search) ?: lately), HANG_MIN_NS);
+	s64 gap = max(first_gap(ex), hang->gap_ns);
+	s64 longest = HANG_MAX_RUNS * runs_weighted_mean(&ex->meter.recent);
 
-	if (3 * busy < 2 * hang->busy) {
-		*hang = (struct hang){};
-		adaptive->begun_at = now; /* lest the rest all begin runs as they come back */
-	}
-	if (now - adaptive->begun_at < max(gap, hang->gap_ns) || busy < search->size ||
-	    busy >= search->most || adaptive->blocked < ONE / 2)
+	if (now - adaptive->begun_at < gap || busy < search->size || busy >= search->most ||
+	    adaptive->blocked < ONE / 2)
 		return;
 
 	hang->busy = hang->busy ?: busy;
-	hang->gap_ns = min(2 * max(gap, hang->gap_ns), max(HANG_MAX_RUNS * lately, HANG_MAX_NS));
+	hang->probed_at = now;
+	hang->gap_ns = min(2 * gap, max_t(s64, longest, HANG_MAX_NS));
 	adaptive->begun_at = now;
 	search_probe(search, busy + 1);
 	begin_cohort(ex);
@@ -206,6 +230,7 @@ static void steer(struct executor *ex, s64 now, bool ended)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
+	struct hang *hang = &adaptive->hang;
 	struct look look = { .ns = now - adaptive->looked_at,
 			     .busy = nr_active(ex),
 			     .cohort = &ex->meter.cohort,
@@ -213,12 +238,15 @@ static void steer(struct executor *ex, s64 now, bool ended)
 
 	search->least = least_workers(ex);
 	search->most = ceiling(ex);
+	note_returns(ex, now);
 	if (search->size > search->most) {
 		move_limit(ex, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
 	} else if (search->most == search->least && adaptive->blocked < ONE / 8 && ended) {
 		move_limit(ex, search->least, KPOOL_LIMIT_COMPUTING);
 	} else if (search_advance(search, &look)) {
-		adaptive->hang = (struct hang){};
+		/* A probe may get through many tasks that need no back end, and then hang too. */
+		if (!look.cohort->running || now - hang->probed_at >= hang->gap_ns)
+			*hang = (struct hang){};
 		begin_cohort(ex);
 	}
 	probe_if_hung(ex, now);

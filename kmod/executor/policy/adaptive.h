@@ -4,10 +4,11 @@
 
 #include "search.h"
 
-/* From the first probe until a round ends. */
+/* From the first probe until tasks get through again. */
 struct hang {
-	s64 gap_ns; /* the least time to the next probe; 0 if that is the usual one */
-	unsigned int busy; /* workers, when the gap was last the usual one */
+	unsigned int busy; /* workers, at that probe; 0 if there is no hang */
+	s64 probed_at; /* last */
+	s64 gap_ns; /* the least time to the next probe */
 };
 
 /* Protected by both of the executor's locks. */

@@ -10,7 +10,6 @@
  */
 #include "belief.h"
 
-#define CERTAIN (1LL << 30)
 #define ONE_IN(count) (CERTAIN / (count))
 #define STEP (ONE / 8) /* from one capacity to the next */
 
@@ -22,12 +21,13 @@
 #define ALL_NEW ONE_IN(57000) /* such tasks, and a given capacity as well */
 #define ALL_NEW_ABOVE ONE_IN(400) /* likewise, for the last capacity */
 #define ALL_NEW_BELOW ONE_IN(3000) /* and for the first */
-#define ANY_TIME (ONE * 3 / 5) /* the error of a guess whose best fit is as good as new tasks' */
+/* New tasks explain any measurement, but only as well as a right guess with this error would. */
+#define NEW_TASKS_ERROR (ONE * 3 / 5)
 
 #define WANDER (ONE / 80) /* of the run time without load, between two measurements */
 #define LEAST_ERROR (ONE / 21) /* of a measurement: no back end quite follows a curve */
-#define MAX_VARIANCE (16 * ONE * ONE) /* of one; this and the next rule out overflows */
-#define LONGEST_RUN (44 * ONE) /* five hours */
+#define MAX_VARIANCE (16 * ONE * ONE) /* of a measurement, lest products overflow */
+#define LONGEST_RUN (44 * ONE) /* five hours; likewise */
 #define FREEDOM 15 /* the degrees of the t distribution that errors are taken to have */
 #define WORTH (ONE * 3 / 20) /* of what a worker could add, that it has to */
 
@@ -160,7 +160,7 @@ static void centre(struct belief *belief, s64 workers, s64 least)
 	}
 }
 
-/* What a guess's neighbours and itself make of it, if the capacity may have crept. */
+/* A guess after some weight has flowed to its neighbours, and some from them. */
 static struct guess crept(struct guess below, struct guess own, struct guess above)
 {
 	return merge(part(own, CERTAIN - 2 * CREEP), merge(part(below, CREEP), part(above, CREEP)));
@@ -181,7 +181,8 @@ static struct guess weigh(struct guess guess, const struct guess *seen)
 	guess = part(guess, fit);
 	if (!guess.weight)
 		return guess;
-	guess.weight = scale(guess.weight, int_sqrt(div64_s64(seen->variance * ONE * ONE, total)));
+	guess.weight = scale(guess.weight,
+			     int_sqrt64(div64_s64(seen->variance * ONE * ONE, total)));
 	guess.base += div64_s64(error * own, total);
 	guess.variance = div64_s64(own * seen->variance, total);
 	return guess;
@@ -203,9 +204,10 @@ static void normalize(struct belief *belief)
 }
 
 /*
- * That the tasks have changed, and the capacity has become the one at @index, which is @excess
- * below the size in use; and that only the capacity has. The latter would keep overruling a base
- * that needs several measurements to prove itself, so the outermost guesses are spared it.
+ * For the capacity at @index, which is @excess below the size in use: *@jump is the chance that the
+ * back end has changed to it, and *@all_new that the tasks have changed as well. A jump brings the
+ * leader's base along, and would keep overruling a base that needs several measurements to prove
+ * itself. So the outermost guesses get none.
  */
 static void chances(int index, s64 excess, s64 *all_new, s64 *jump)
 {
@@ -224,7 +226,7 @@ void belief_learn(struct belief *belief, const struct evidence *evidence, unsign
 	s64 workers = log_workers(evidence->workers), run = logarithm(evidence->run_ns);
 	/* A relative error is 1 / ln 2 times as large in a logarithm, and its square about twice. */
 	s64 variance = 2 * min(evidence->variance, MAX_VARIANCE) + LEAST_ERROR * LEAST_ERROR;
-	s64 any_time = div64_s64(int_sqrt(variance) * CERTAIN, ANY_TIME);
+	s64 new_fit = div64_s64(int_sqrt64(variance) * CERTAIN, NEW_TASKS_ERROR);
 	struct place lead;
 	struct guess jumped;
 
@@ -244,7 +246,7 @@ void belief_learn(struct belief *belief, const struct evidence *evidence, unsign
 			jumped.weight = div64_s64(jump, rarity);
 			seen.weight = div64_s64(all_new, rarity) + part(own, NEW_TASKS).weight;
 			row[i] = merge(weigh(crept(below, own, above), &seen),
-				       merge(weigh(jumped, &seen), part(seen, any_time)));
+				       merge(weigh(jumped, &seen), part(seen, new_fit)));
 			below = own;
 		}
 	}

@@ -22,6 +22,7 @@ enum curve {
 };
 
 #define NR_CAPACITIES 40
+#define CERTAIN (1LL << 30)
 
 /* That the back end has a certain curve and capacity. */
 struct guess {

@@ -2,7 +2,7 @@
 /*
  * Only runs that began in a round count for it, so what is left of another size cannot mislead.
  * No time is fixed here: a round takes two or three run times where all runs are alike, and
- * some fifteen where they are not.
+ * the more they vary, the longer it takes.
  */
 #include "round.h"
 
@@ -11,13 +11,15 @@
 #define RUNS_PER_SPREAD (ONE * 7)
 #define TURNS (ONE * 2) /* likewise, for each worker */
 #define TURNS_PER_SPREAD (ONE * 2)
+#define FEW_OLDER 16 /* older runs matter when they are more than one for so many of its own */
+#define MAX_WAIT_TURNS 100 /* for older runs, which may never end */
 
 #define FIRST_SPREAD (ONE * 6 / 5)
 #define FIRST_RUNS 11 /* that it counts for */
-#define WIDE_SPREAD (ONE * 7) /* no wider one makes a round longer */
+#define WIDE_SPREAD (ONE * 7) /* assumed where long runs may be yet to show */
 #define MAX_SPREAD (ONE * 32)
 #define MAX_SPREAD_RISE (ONE * 7 / 3) /* in one round, which may hold a single huge run */
-#define SPREAD_RUNS 680 /* that are remembered; one round counts for a quarter at the most */
+#define SPREAD_RUNS 680 /* that are remembered; one round adds at most a quarter as many */
 #define NOISE (ONE * 9 / 5) /* a round's variance, over that of as many independent runs */
 
 void spread_init(struct spread *spread)
@@ -27,18 +29,16 @@ void spread_init(struct spread *spread)
 
 static s64 runs_needed(s64 spread, s64 workers)
 {
-	s64 runs, turns;
+	s64 runs = RUNS + scale(RUNS_PER_SPREAD, spread);
+	s64 turns = TURNS + scale(TURNS_PER_SPREAD, spread);
 
-	spread = min(spread, WIDE_SPREAD);
-	runs = RUNS + scale(RUNS_PER_SPREAD, spread);
-	turns = TURNS + scale(TURNS_PER_SPREAD, spread);
 	return max(runs, workers * turns) / ONE;
 }
 
 /* The relative error to be expected of a round at @size. */
 s64 spread_error(const struct spread *spread, unsigned int size)
 {
-	return int_sqrt(div64_s64(spread->value * ONE, runs_needed(spread->value, size)));
+	return int_sqrt64(div64_s64(spread->value * ONE, runs_needed(spread->value, size)));
 }
 
 /* Long runs may outlast every round, so older and unfinished ones count too. */
@@ -65,17 +65,32 @@ s64 round_workers(const struct round *round)
 	return max(div64_s64(round->busy_ns, round->ns / ONE + 1), ONE);
 }
 
-/* While a run from before the round goes on, runs may vary more than has shown yet. */
-bool round_has_enough(const struct look *look, const struct spread *spread)
+/* Runs from before the round that have not ended. */
+unsigned int look_older(const struct look *look)
 {
-	const struct cohort *cohort = look->cohort;
-	s64 likely = WIDE_SPREAD;
+	return look->busy - min_t(u64, look->busy, look->cohort->running);
+}
 
-	if (!cohort->ended.count)
+/*
+ * A round that is shorter than the long runs sees only the short ones, which may be those that
+ * need no back end. Older runs that still go on are a sign of that, and it waits for those of
+ * the round before.
+ */
+bool round_has_enough(const struct round *round, const struct look *look,
+		      const struct spread *spread)
+{
+	s64 ended = look->cohort->ended.count, running = look->cohort->running;
+	s64 older = look_older(look), held = older - round->nr_lasting, likely;
+
+	if (!ended)
 		return false;
-	if (look->busy <= cohort->running)
-		likely = max(spread->value, (spread->value + latest_spread(look, spread)) / 2);
-	return (s64)cohort->ended.count >= runs_needed(likely, cohort->running);
+	if ((held - 1) * FEW_OLDER > running && ended < MAX_WAIT_TURNS * (running + held))
+		return false;
+
+	likely = max(spread->value, (spread->value + latest_spread(look, spread)) / 2);
+	if (held > 0 || older * FEW_OLDER > running)
+		likely = max(likely, WIDE_SPREAD);
+	return ended >= runs_needed(likely, running);
 }
 
 /*
@@ -97,7 +112,7 @@ struct evidence round_conclude(const struct round *round, const struct look *loo
 			       struct spread *spread)
 {
 	const struct cohort *cohort = look->cohort;
-	struct evidence evidence = { round_workers(round), mean_run(look, spread), 0 };
+	struct evidence evidence = { round_workers(round), max(mean_run(look, spread), 1LL), 0 };
 	s64 count = min_t(u64, cohort->ended.count, SPREAD_RUNS / 4);
 	s64 latest = latest_spread(look, spread), unseen, assumed;
 

@@ -16,6 +16,7 @@ struct look {
 
 struct round {
 	unsigned int size;
+	unsigned int nr_lasting; /* runs from before the last round, which it does not wait for */
 	s64 ns;
 	s64 busy_ns; /* summed over the workers */
 };
@@ -31,7 +32,9 @@ s64 spread_error(const struct spread *spread, unsigned int size);
 
 void round_note(struct round *round, const struct look *look);
 s64 round_workers(const struct round *round);
-bool round_has_enough(const struct look *look, const struct spread *spread);
+unsigned int look_older(const struct look *look);
+bool round_has_enough(const struct round *round, const struct look *look,
+		      const struct spread *spread);
 struct evidence round_conclude(const struct round *round, const struct look *look,
 			       struct spread *spread);
 

@@ -6,14 +6,20 @@
  */
 #include "search.h"
 
-/* Runs are overdue when their mean age passes all three of these. */
+/*
+ * Runs are overdue when their mean age is above OVERDUE_NS, above OVERDUE_RUNS run times, and above
+ * 1 / 2 + OVERDUE_BY_ROOT / sqrt(size) + OVERDUE_BY_SIZE / size long runs. Half a long run is the
+ * usual mean age, and the rest allows for chance.
+ */
 #define OVERDUE_NS (2 * NSEC_PER_MSEC) /* less may be a wait for a CPU */
 #define OVERDUE_RUNS (ONE * 7 / 4)
-#define OVERDUE_LONG_RUNS (ONE / 2) /* which is the usual mean age; and for chance: */
-#define OVERDUE_BY_ROOT (ONE * 17 / 8) /* over the square root of the size */
-#define OVERDUE_BY_SIZE (ONE * 11 / 2) /* over the size */
+#define OVERDUE_BY_ROOT (ONE * 17 / 8)
+#define OVERDUE_BY_SIZE (ONE * 11 / 2)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
-#define MAX_RUN_RISE 4 /* times, of the expected run time after a round that had them */
+#define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
+
+#define LONG_RUNS 1 /* that a round lasts at least */
+#define PROBE_LONG_RUNS 12 /* likewise in a hang, where a probe may first get the easy tasks */
 
 /* A trial's step, in errors of a round. */
 #define STEP_UP (ONE * 11 / 20)
@@ -54,14 +60,14 @@ void search_start(struct search *search, unsigned int size)
 	search_move(search, size, KPOOL_LIMIT_DEMAND);
 }
 
-/* Tries @size because no run can begin with fewer. */
+/* Takes @size because no run can begin with fewer. */
 void search_probe(struct search *search, unsigned int size)
 {
 	s64 stuck_ns = search->stuck_ns;
 
-	begin_round(search, size);
+	search_move(search, size, KPOOL_LIMIT_HUNG);
 	search->stuck_before_ns = stuck_ns;
-	search->reason = KPOOL_LIMIT_HUNG;
+	search->round.nr_lasting = size - 1;
 }
 
 /* No task waits any more. A trial of fewer workers ends, lest it be what makes them wait again. */
@@ -83,13 +89,13 @@ static unsigned int to_size(const struct search *search, s64 workers)
 
 static s64 root(s64 value)
 {
-	return int_sqrt(value * ONE);
+	return int_sqrt64(value * ONE);
 }
 
 static bool is_overdue(const struct search *search, s64 age_ns)
 {
 	s64 size = search->round.size * ONE;
-	s64 long_runs = OVERDUE_LONG_RUNS + div64_s64(OVERDUE_BY_ROOT * ONE, root(size)) +
+	s64 long_runs = ONE / 2 + div64_s64(OVERDUE_BY_ROOT * ONE, root(size)) +
 			div64_s64(OVERDUE_BY_SIZE * ONE, size);
 
 	return search->run_ns && age_ns > OVERDUE_NS &&
@@ -124,11 +130,14 @@ static void brake(struct search *search, s64 age_ns)
 		search->reason = KPOOL_LIMIT_HARM;
 }
 
-/* After a cut, the round goes on while no run can begin, and so sees how slow its runs are. */
+/* After a cut, the round waits for its runs to end, and so sees how slow they are. */
 static bool is_over(const struct search *search, const struct look *look)
 {
+	s64 long_runs = search->stuck_before_ns ? PROBE_LONG_RUNS : LONG_RUNS;
+
 	if (!has_braked(search))
-		return round_has_enough(look, &search->spread);
+		return search->round.ns >= long_runs * search_long_run(search) &&
+		       round_has_enough(&search->round, look, &search->spread);
 	return look->cohort->ended.count && (look->busy <= search->size || !look->cohort->running);
 }
 
@@ -177,13 +186,16 @@ static unsigned int step_down(const struct search *search, s64 errors)
 	return to_size(search, min(div64_s64(best * ONE, step_ratio(search, errors)), best - ONE));
 }
 
-/* About twice the best size. Where runs vary widely, harm shows late, and so it is less. */
-static unsigned int boldest(const struct search *search)
+/*
+ * About doubles the workers that are not @stuck. Where runs vary widely, harm shows late, and
+ * so it adds fewer.
+ */
+static unsigned int boldest(const struct search *search, unsigned int stuck)
 {
-	s64 best = search->best * ONE;
+	s64 best = search->best * ONE, working = max(best - stuck * ONE, 0LL);
 	s64 caution = ONE + scale(min(search->spread.value, 4 * ONE), CAUTION);
 
-	return to_size(search, best + div64_s64(best * ONE, caution) + BOLDNESS);
+	return to_size(search, best + div64_s64(working * ONE, caution) + BOLDNESS);
 }
 
 /*
@@ -191,12 +203,12 @@ static unsigned int boldest(const struct search *search)
  * another size is tried when the belief has doubts, and as a routine even if it has none. A trial
  * that left the best size at @before is not repeated at once, since only a contrast tells anything.
  */
-static unsigned int next_size(struct search *search, unsigned int before)
+static unsigned int next_size(struct search *search, unsigned int before, unsigned int stuck)
 {
 	const struct belief *belief = &search->belief;
 	unsigned int best = search->best, tried = search->round.size;
 	unsigned int more = step_up(search, STEP_UP), fewer = step_down(search, STEP_DOWN);
-	unsigned int hoped = belief_best_size(belief, best, boldest(search));
+	unsigned int hoped = belief_best_size(belief, best, boldest(search, stuck));
 	s64 rest = REST + scale(max(ONE - search->spread.value, 0LL), REST_IF_ALIKE);
 
 	search->rested++;
@@ -212,14 +224,14 @@ static unsigned int next_size(struct search *search, unsigned int before)
 	search->rested = 0;
 	search->tried_more = !search->tried_more || fewer == best;
 	if (search->tried_more)
-		return max(hoped, min(step_up(search, ROUTINE_STEP_UP), boldest(search)));
+		return max(hoped, min(step_up(search, ROUTINE_STEP_UP), boldest(search, stuck)));
 	return step_down(search, ROUTINE_STEP_DOWN);
 }
 
 bool search_advance(struct search *search, const struct look *look)
 {
 	struct evidence evidence;
-	unsigned int before;
+	unsigned int before, size;
 
 	if (!has_braked(search))
 		round_note(&search->round, look);
@@ -232,6 +244,8 @@ bool search_advance(struct search *search, const struct look *look)
 	belief_learn(&search->belief, &evidence, search->least);
 	before = search->best;
 	decide(search);
-	begin_round(search, has_braked(search) ? search->best : next_size(search, before));
+	size = has_braked(search) ? search->best : next_size(search, before, look_older(look));
+	begin_round(search, size);
+	search->round.nr_lasting = look_older(look);
 	return true;
 }
