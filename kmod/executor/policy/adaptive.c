@@ -2,7 +2,8 @@
 /*
  * Adaptive growth. While tasks wait, the pool looks at itself a few times in each run
  * time, and search.c chooses the limit from what it sees. Two things cannot be learned
- * from finished tasks, and are decided here: that tasks only compute, and that none ends.
+ * from finished tasks: that tasks only compute, which is decided here, and that none ends,
+ * which hang.c sees to.
  */
 #include "executor/core/internal.h"
 
@@ -12,10 +13,6 @@
 #define LOOKS 4 /* in a run time */
 #define COUNT_NS (250 * NSEC_PER_USEC) /* between two counts, for each busy worker */
 #define WORKERS_PER_BLOCKED 4
-#define HANG_RUNS 4
-#define HANG_MIN_NS (20 * NSEC_PER_MSEC)
-#define HANG_MAX_NS (10 * NSEC_PER_SEC)
-#define HANG_MAX_RUNS 256 /* the longest gap in run times, where that is longer */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -139,31 +136,6 @@ bool adaptive_may_catch_up(struct executor *ex)
 	       (search->reason == KPOOL_LIMIT_GAIN && search->size > search->best);
 }
 
-static s64 first_gap(struct executor *ex)
-{
-	s64 run = search_long_run(&ex->adaptive.search) ?: runs_weighted_mean(&ex->meter.recent);
-
-	return max_t(s64, HANG_RUNS * run, HANG_MIN_NS);
-}
-
-/*
- * A hang is over when a third of its workers have come back. They may have stood down since,
- * or, if the probe ran what they waited for, have gone on to other tasks.
- */
-static void note_returns(struct executor *ex, s64 now)
-{
-	const struct cohort *cohort = &ex->meter.cohort;
-	struct adaptive *adaptive = &ex->adaptive;
-	unsigned int busy = adaptive->hang.busy;
-	bool freed = cohort->ended.count && 3 * cohort->older.count > busy &&
-		     runs_mean(&cohort->older) >= first_gap(ex);
-
-	if (!busy || (!freed && 3 * nr_active(ex) >= 2 * busy))
-		return;
-	adaptive->hang = (struct hang){};
-	adaptive->begun_at = now; /* no probe at once, lest the rest begin runs as they come back */
-}
-
 void adaptive_reconcile(struct executor *ex)
 {
 	struct adaptive *adaptive = &ex->adaptive;
@@ -176,7 +148,7 @@ void adaptive_reconcile(struct executor *ex)
 	adaptive->wanted_at = adaptive->looked_at;
 	adaptive->begun_at = adaptive->looked_at;
 	adaptive->look_at = adaptive->looked_at + LOOK_MIN_NS;
-	note_returns(ex, adaptive->looked_at);
+	hang_note_returns(ex, adaptive->looked_at);
 	note_runs(ex, adaptive->looked_at);
 	begin_cohort(ex);
 }
@@ -200,37 +172,10 @@ static unsigned int ceiling(struct executor *ex)
 	return min_t(s64, least_workers(ex) + earned, ex->config.max_size);
 }
 
-/*
- * When no run can begin, one more worker shows whether the back end has recovered, or runs the task
- * that the others wait for. Such probes come ever more slowly, since the back end may be slow for
- * having too many.
- */
-static void probe_if_hung(struct executor *ex, s64 now)
-{
-	struct adaptive *adaptive = &ex->adaptive;
-	struct search *search = &adaptive->search;
-	struct hang *hang = &adaptive->hang;
-	unsigned int busy = nr_active(ex);
-	s64 gap = max(first_gap(ex), hang->gap_ns);
-	s64 longest = HANG_MAX_RUNS * runs_weighted_mean(&ex->meter.recent);
-
-	if (now - adaptive->begun_at < gap || busy < search->size || busy >= search->most ||
-	    adaptive->blocked < ONE / 2)
-		return;
-
-	hang->busy = hang->busy ?: busy;
-	hang->probed_at = now;
-	hang->gap_ns = min(2 * gap, max_t(s64, longest, HANG_MAX_NS));
-	adaptive->begun_at = now;
-	search_probe(search, busy + 1);
-	begin_cohort(ex);
-}
-
 static void steer(struct executor *ex, s64 now, bool ended)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
-	struct hang *hang = &adaptive->hang;
 	struct look look = { .ns = now - adaptive->looked_at,
 			     .busy = nr_active(ex),
 			     .cohort = &ex->meter.cohort,
@@ -238,18 +183,19 @@ static void steer(struct executor *ex, s64 now, bool ended)
 
 	search->least = least_workers(ex);
 	search->most = ceiling(ex);
-	note_returns(ex, now);
+	hang_note_returns(ex, now);
 	if (search->size > search->most) {
 		move_limit(ex, min(search->best, search->most), KPOOL_LIMIT_COMPUTING);
 	} else if (search->most == search->least && adaptive->blocked < ONE / 8 && ended) {
 		move_limit(ex, search->least, KPOOL_LIMIT_COMPUTING);
 	} else if (search_advance(search, &look)) {
-		/* A probe may get through many tasks that need no back end, and then hang too. */
-		if (!look.cohort->running || now - hang->probed_at >= hang->gap_ns)
-			*hang = (struct hang){};
+		hang_note_round(ex, now);
 		begin_cohort(ex);
 	}
-	probe_if_hung(ex, now);
+	if (hang_wants_probe(ex, now)) {
+		search_probe(search, look.busy + 1);
+		begin_cohort(ex);
+	}
 	tell_decision(ex);
 }
 

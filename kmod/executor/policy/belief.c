@@ -14,13 +14,13 @@
 #define STEP (ONE / 8) /* from one capacity to the next */
 
 /* The chances of a change between two measurements. */
-#define CREEP ONE_IN(60) /* of the capacity by a step, each way */
-#define JUMP_UP ONE_IN(700) /* of the capacity, to a given one above the size in use */
-#define JUMP_DOWN ONE_IN(440) /* or below */
+#define CREEP ONE_IN(45) /* of the capacity by a step, each way */
+#define JUMP_UP ONE_IN(660) /* of the capacity, to a given one above the size in use */
+#define JUMP_DOWN ONE_IN(360) /* or below */
 #define NEW_TASKS ONE_IN(15000) /* that take any other time */
 #define ALL_NEW ONE_IN(57000) /* such tasks, and a given capacity as well */
-#define ALL_NEW_ABOVE ONE_IN(400) /* likewise, for the last capacity */
-#define ALL_NEW_BELOW ONE_IN(3000) /* and for the first */
+#define ALL_NEW_ABOVE ONE_IN(370) /* likewise, for the last capacity */
+#define ALL_NEW_BELOW ONE_IN(4800) /* and for the first */
 /* New tasks explain any measurement, but only as well as a right guess with this error would. */
 #define NEW_TASKS_ERROR (ONE * 3 / 5)
 

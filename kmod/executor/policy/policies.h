@@ -26,6 +26,11 @@ bool adaptive_may_catch_up(struct executor *ex);
 void adaptive_reconcile(struct executor *ex);
 void adaptive_look(struct executor *ex); /* needs neither lock */
 
+/* hang.c */
+bool hang_wants_probe(struct executor *ex, s64 now);
+void hang_note_returns(struct executor *ex, s64 now);
+void hang_note_round(struct executor *ex, s64 now);
+
 /* shed.c */
 void shed_reconcile(struct executor *ex);
 bool shed_may_drop(struct executor *ex, const struct kpool_task *task);

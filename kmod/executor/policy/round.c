@@ -8,7 +8,7 @@
 
 /* The runs that a round needs, and how many more for each ONE of spread. */
 #define RUNS (ONE * 8)
-#define RUNS_PER_SPREAD (ONE * 7)
+#define RUNS_PER_SPREAD (ONE * 13 / 2)
 #define TURNS (ONE * 2) /* likewise, for each worker */
 #define TURNS_PER_SPREAD (ONE * 2)
 #define FEW_OLDER 16 /* older runs matter when they are more than one for so many of its own */
@@ -16,7 +16,7 @@
 
 #define FIRST_SPREAD (ONE * 6 / 5)
 #define FIRST_RUNS 11 /* that it counts for */
-#define WIDE_SPREAD (ONE * 7) /* assumed where long runs may be yet to show */
+#define WIDE_SPREAD (ONE * 25 / 4) /* assumed where long runs may be yet to show */
 #define MAX_SPREAD (ONE * 32)
 #define MAX_SPREAD_RISE (ONE * 7 / 3) /* in one round, which may hold a single huge run */
 #define SPREAD_RUNS 680 /* that are remembered; one round adds at most a quarter as many */

@@ -14,27 +14,27 @@
 #define OVERDUE_NS (2 * NSEC_PER_MSEC) /* less may be a wait for a CPU */
 #define OVERDUE_RUNS (ONE * 7 / 4)
 #define OVERDUE_BY_ROOT (ONE * 17 / 8)
-#define OVERDUE_BY_SIZE (ONE * 11 / 2)
+#define OVERDUE_BY_SIZE (ONE * 6)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
 #define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
 
-#define LONG_RUNS 1 /* that a round lasts at least */
-#define PROBE_LONG_RUNS 12 /* likewise in a hang, where a probe may first get the easy tasks */
+/* A round lasts at least one long run. In a hang, a probe may first get only the easy tasks. */
+#define PROBE_LONG_RUNS 12
 
 /* A trial's step, in errors of a round. */
 #define STEP_UP (ONE * 11 / 20)
 #define STEP_DOWN (ONE / 3)
-#define ROUTINE_STEP_UP (ONE * 13 / 10)
+#define ROUTINE_STEP_UP (ONE * 11 / 10)
 #define ROUTINE_STEP_DOWN (ONE * 3 / 5)
 #define LEAST_STEP (ONE / 25) /* of the size */
 
 /* The chance that the capacity is beyond such a step, which is worth a trial. */
-#define DOUBT_UP (ONE * 5 / 18)
-#define DOUBT_DOWN (ONE * 5 / 16)
+#define DOUBT_UP (ONE / 4)
+#define DOUBT_DOWN (ONE * 5 / 18)
 
 #define REST (ONE * 5) /* rounds between routine trials */
 #define REST_IF_ALIKE (ONE * 6) /* more, where runs are alike and so one trial tells all */
-#define CAUTION (ONE * 4 / 7) /* for each ONE of spread, up to 4 */
+#define CAUTION (ONE * 11 / 20) /* for each ONE of spread, up to 4 */
 #define BOLDNESS (ONE * 2) /* workers that any pool may add at once */
 
 static void begin_round(struct search *search, unsigned int size)
@@ -133,7 +133,7 @@ static void brake(struct search *search, s64 age_ns)
 /* After a cut, the round waits for its runs to end, and so sees how slow they are. */
 static bool is_over(const struct search *search, const struct look *look)
 {
-	s64 long_runs = search->stuck_before_ns ? PROBE_LONG_RUNS : LONG_RUNS;
+	s64 long_runs = search->stuck_before_ns ? PROBE_LONG_RUNS : 1;
 
 	if (!has_braked(search))
 		return search->round.ns >= long_runs * search_long_run(search) &&
