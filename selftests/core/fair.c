@@ -44,6 +44,30 @@ static void stop_and_drain(void)
 	sim_run(HOUR);
 }
 
+/* A worker takes several such tasks in one turn. */
+TEST(tasks_of_microseconds_share_time_and_room_as_well_and_keep_their_order)
+{
+	struct client *const c = &sim.clients[2];
+
+	begin(2, 200);
+	a->cost = 20 * US;
+	b->cost = US;
+	*c = (struct client){ .label = "c", .cost = US, .gap = MS };
+	EXPECT_EQ(50, share_of_a(200 * MS));
+	EXPECT_GE(100 * US + a->cost, wait_percentile(c, 100));
+
+	a->outstanding = b->outstanding = c->gap = 0;
+	a->gap = b->gap = 4 * US;
+	b->cost = a->cost;
+	sim_run(20 * MS);
+	EXPECT_GE(20, abs((int)a->in_pool - (int)b->in_pool));
+	stop_and_drain();
+	EXPECT_EQ(0, a->out_of_order + b->out_of_order);
+	EXPECT_EQ(a->sent, a->ran + a->refused + a->dropped);
+	EXPECT_EQ(NULL, stage.ex.fair.sizes.top);
+	EXPECT_EQ(NULL, stage.ex.fair.ages.top);
+}
+
 TEST(a_trickle_is_answered_in_time_beside_a_flood_that_fills_the_queue)
 {
 	for (unsigned int workers = 1; workers <= 16; workers *= 4) {

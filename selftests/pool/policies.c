@@ -110,6 +110,52 @@ TEST_F(policies, so_do_the_members_of_a_group)
 	EXPECT_EQ(0, kpool_group_wait(&group, KPOOL_FOREVER));
 }
 
+static atomic_int nr_ran, nr_told;
+
+static int run_briefly(struct kpool_task *task)
+{
+	nr_ran++;
+	return 0;
+}
+
+static void count_done(struct kpool_task *task, int result)
+{
+	nr_told++;
+}
+
+/* Workers take these several at a time from one tenant, under a single lock. */
+TEST_F(policies, brief_tasks_of_many_tenants_end_once_beside_cancels_and_retuning)
+{
+	struct kpool_config config = sized(3, 3, KPOOL_UNBOUNDED);
+	static struct kpool_task tasks[20000];
+	struct probe *gates[3];
+	int cancelled = 0;
+	struct kpool *pool;
+
+	config.fair = true;
+	pool = create(&config);
+	for (size_t i = 0; i < ARRAY_SIZE(gates); i++) {
+		gates[i] = gate();
+		start(pool, gates[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		tasks[i] = (struct kpool_task){ .run = run_briefly, .done = count_done };
+		kpool_task_set_tenant(&tasks[i], i % 5);
+		ASSERT_EQ(0, kpool_execute(pool, &tasks[i]));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(gates); i++)
+		release(gates[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i += 7) {
+		cancelled += !kpool_cancel(pool, &tasks[i], false);
+		config.fair = i % 3;
+		if (i % 1001 == 0)
+			ASSERT_EQ(0, kpool_reconfigure(pool, &config, KPOOL_FIELD(FAIR), NULL));
+	}
+	AWAIT(nr_told == ARRAY_SIZE(tasks));
+	EXPECT_EQ(ARRAY_SIZE(tasks), nr_ran + cancelled);
+	EXPECT_EQ(0, stats(pool).queued);
+}
+
 static atomic_int computing;
 
 static int compute(struct kpool_task *task)

@@ -75,15 +75,14 @@ static s64 start_time(struct executor *ex, const struct kpool_task *task)
 int duty_run(struct executor *ex, struct duty *duty, struct kpool_task *task)
 {
 	duty_assign(ex, duty, KPOOL_DUTY_RUN, task, 0);
-	duty->plain = task_is_plain(task) && !ex->config.run_timeout_ns && !duty->flushing &&
-		      !ex->fair.contested;
+	duty->plain = task_is_plain(task) && !ex->config.run_timeout_ns && !duty->flushing;
 	run_begins(ex, duty, task, start_time(ex, task));
 	duty->strand = strand_begin_run(ex, task, duty);
+	if (ex->fair.contested)
+		fair_begin_run(ex, task, duty);
 	if (duty->plain)
 		return KPOOL_DUTY_RUN;
 
-	if (ex->fair.contested)
-		fair_begin_run(ex, task, duty);
 	duty->periodic = task_is_periodic(task);
 	duty->deadline = task_deadline(task);
 	duty->overrun_at = min(duty->deadline,
@@ -165,7 +164,8 @@ static bool finish_stolen(struct executor *ex, struct duty *duty)
 	bool is_plain;
 
 	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
-	is_plain = duty->plain && !duty->strand && !ex->out.attention && ex->nr_duties > 1;
+	is_plain = duty->plain && !duty->strand && !duty->lane && !ex->out.attention &&
+		   ex->nr_duties > 1;
 	if (is_plain) {
 		ex->out.completed++;
 		duty_conclude(ex, duty);

@@ -52,7 +52,7 @@ struct duty {
 	enum kpool_duty_kind kind;
 	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
 	u8 label;
-	bool plain; /* its end needs only out.lock, and below the flags only strand is used */
+	bool plain; /* below the flags, only its strand or its lane needs care when it ends */
 	bool stolen; /* from the queue, by a task that waits for it */
 	bool periodic;
 	bool cancelled; /* a periodic task will not run again */
@@ -75,6 +75,8 @@ struct duty {
 	struct duty *outer; /* that worker's nested before */
 
 	struct lane *lane; /* that is charged for it; see fair.c */
+	s64 turn_began; /* in that lane */
+	unsigned int turn_tasks; /* that have followed the first in that turn */
 	struct strand *strand; /* whose turn it has */
 	enum rerun rerun;
 	s64 rerun_at;

@@ -62,6 +62,7 @@ struct executor {
 	struct {
 		struct kpool_spinlock lock; /* protects this struct */
 		bool attention; /* taking a task has consequences: use both locks */
+		bool plain_lanes; /* the only such consequences are for the tenants' turns */
 		struct gathering gathering;
 		u64 taken; /* also read without the lock */
 		unsigned int holds; /* counts exec_unlock*()s; also read without the lock */

@@ -29,12 +29,22 @@ static bool has_spared_tasks(struct executor *ex)
 	return ex->spared_until[KPOOL_PRIORITY_NORMAL] != &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
 }
 
+/* Apart from the tenants' turns. */
 static bool needs_attention(struct executor *ex)
 {
 	return ex->nr_unplain || ex->nr_expiring || ex->config.run_timeout_ns ||
 	       has_spared_tasks(ex) || ex->nr_busy > ex->limit || blocking_has_stand_ins(ex) ||
 	       workers_must_leave(ex) || !list_empty(&ex->blocked) || ex->nr_group_deques ||
-	       ex->flush.left || ex->task_waiters.root || ex->fair.contested || ex->shed.overloaded;
+	       ex->flush.left || ex->task_waiters.root || ex->shed.overloaded;
+}
+
+static void set_attention(struct executor *ex)
+{
+	bool needed = needs_attention(ex);
+
+	ex->out.attention = needed || ex->fair.contested;
+	ex->out.plain_lanes = ex->fair.contested && !needed && ex->config.fair &&
+			      !ex->fair.nr_caps && !ex->config.queue_timeout_ns;
 }
 
 /* Returns the HOST_* bits of what the host has to hear of. */
@@ -125,7 +135,7 @@ void exec_unlock(struct executor *ex)
 	if (PORT_NOTIFIES_UNDER_LOCKS)
 		tell_host(ex, changes, armed);
 	admission_grant(ex);
-	ex->out.attention = needs_attention(ex);
+	set_attention(ex);
 	spin_drop(&ex->in.lock);
 	discarded = release_out(ex);
 	while (wakeups.count)

@@ -181,10 +181,10 @@ static int await_work(struct executor *ex, struct worker *worker)
 	}
 }
 
-/* The per-task path: one plain task has ended, and the next one begins. */
-static __always_inline void swap_plain_task(struct executor *ex, struct worker *worker, s64 now)
+/* The per-task path: one plain task has ended, and @task, just out of the queue, begins. */
+static __always_inline void swap_plain_task(struct executor *ex, struct worker *worker,
+					    struct kpool_task *task, s64 now)
 {
-	struct kpool_task *task = queue_pop(ex);
 	struct tally *tally = &worker->tally;
 	struct duty *duty = &worker->duty;
 	struct sample sample;
@@ -223,7 +223,24 @@ static noinline int next_with_both_locks(struct executor *ex, struct worker *wor
 
 static __always_inline bool may_swap(struct executor *ex, struct worker *worker)
 {
-	return worker->duty.plain && !ex->out.attention && !worker_has_members(worker);
+	return worker->duty.plain && !ex->out.attention && !worker->duty.lane &&
+	       !worker_has_members(worker);
+}
+
+/* Needs out.lock only, and drops it if the worker has its next task. */
+static noinline bool swap_within_lane(struct executor *ex, struct worker *worker, s64 now)
+{
+	struct duty *duty = &worker->duty;
+	struct kpool_task *task;
+
+	if (!now || !duty->plain || !duty->lane || duty->strand || worker_has_members(worker))
+		return false;
+	task = fair_prolong_turn(ex, duty, now);
+	if (!task)
+		return false;
+	swap_plain_task(ex, worker, task, now);
+	spin_drop(&ex->out.lock);
+	return true;
 }
 
 /* Needs out.lock only. */
@@ -271,6 +288,8 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 
 	WRITE_ONCE(worker->sched.inside, 0);
 	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
+	if (unlikely(ex->out.plain_lanes) && swap_within_lane(ex, worker, now))
+		return KPOOL_DUTY_RUN;
 	if (unlikely(worker->duty.strand) && may_swap(ex, worker))
 		leave_strand(ex, &worker->duty);
 	if (unlikely(list_empty(ready)) && may_swap(ex, worker) && !worker->duty.strand)
@@ -284,7 +303,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 		admission_grant(ex);
 		spin_drop(&ex->in.lock);
 	}
-	swap_plain_task(ex, worker, now);
+	swap_plain_task(ex, worker, queue_pop(ex), now);
 	if (unlikely(ex->discarded))
 		exec_unlock_out(ex);
 	else

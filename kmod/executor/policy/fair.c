@@ -12,6 +12,9 @@
 
 #define MAX_REFRESHES 8 /* of lanes that look least used, for one turn */
 #define SIZE_SHIFT 16 /* keeps a count over a weight exact enough */
+#define TURN_NS (100 * NSEC_PER_USEC) /* in which a worker may stay with one lane */
+#define TURN_TASKS 16 /* after the first */
+#define TURN_MIN_QUEUED 32 /* so that the order of tenants by size and age stays nearly right */
 
 static unsigned int priority_of(const struct lane *lane)
 {
@@ -228,7 +231,7 @@ void fair_sort(struct executor *ex)
 	}
 }
 
-/* Both locks are held while a task leaves its lane, so it should be in the cache by then. */
+/* A lock is held while a task leaves its lane, so it should be in the cache by then. */
 static void prefetch_second(struct lane *lane)
 {
 	struct list_head *second = lane->tasks.next->next;
@@ -340,8 +343,35 @@ bool fair_is_capped(struct executor *ex, const struct kpool_task *task)
 void fair_begin_run(struct executor *ex, const struct kpool_task *task, struct duty *duty)
 {
 	duty->lane = &get_tenant_of(ex, task)->lanes[task_priority(task)];
+	duty->turn_began = duty->started_at;
+	duty->turn_tasks = 0;
 	ex->fair.now = max(ex->fair.now, duty->started_at);
 	count_running(&ex->fair, duty->lane, 1);
+}
+
+/*
+ * Choosing a lane touches every tenant's record, which is much beside a task of microseconds. So a
+ * worker may take a few such tasks from its own lane, whose time is charged all the same. The heaps
+ * learn of it when the turn ends. Needs out.lock only, and out.plain_lanes.
+ */
+struct kpool_task *fair_prolong_turn(struct executor *ex, struct duty *duty, s64 now)
+{
+	struct lane *lane = duty->lane;
+	struct kpool_task *task = first_task(&lane->tasks);
+
+	spin_assert_held(&ex->out.lock);
+	if (now - duty->turn_began >= TURN_NS || duty->turn_tasks == TURN_TASKS ||
+	    lane->tenant->queued < TURN_MIN_QUEUED || lane->spared_until != &lane->tasks ||
+	    (task->priv.flags & TASK_HAS_STRAND))
+		return NULL;
+
+	duty->turn_tasks++;
+	task->priv.marks &= ~TASK_HAS_LANE;
+	prefetch_second(lane);
+	list_del(&task->priv.link);
+	lane->tenant->queued--;
+	WRITE_ONCE(ex->out.taken, ex->out.taken + 1);
+	return task;
 }
 
 void fair_end_run(struct executor *ex, struct duty *duty, s64 now)
@@ -356,6 +386,11 @@ void fair_end_run(struct executor *ex, struct duty *duty, s64 now)
 	if (!lane)
 		return;
 
+	if (duty->lane && duty->turn_tasks) {
+		forget_ages(fair, lane);
+		note_ages(fair, lane);
+		count_queued(fair, lane->tenant, 0);
+	}
 	fair->now = max(fair->now, now);
 	if (duty->started_at)
 		lane->tenant->run_ns += (fair->now - duty->started_at - lane->tenant->run_ns) / 4;

@@ -64,6 +64,7 @@ bool fair_is_lighter(struct executor *ex, const struct kpool_task *task, s64 cou
 		     unsigned int weight);
 bool fair_is_capped(struct executor *ex, const struct kpool_task *task);
 void fair_begin_run(struct executor *ex, const struct kpool_task *task, struct duty *duty);
+struct kpool_task *fair_prolong_turn(struct executor *ex, struct duty *duty, s64 now);
 void fair_end_run(struct executor *ex, struct duty *duty, s64 now);
 void fair_set_share(struct executor *ex, struct tenant *tenant, unsigned int weight,
 		    unsigned int max_running);
