@@ -123,10 +123,10 @@ static struct guess merge(struct guess one, struct guess other)
 	return both;
 }
 
-static struct guess part(struct guess guess, s64 chance)
+static struct guess part(struct guess whole, s64 chance)
 {
-	guess.weight = guess.weight * chance / CERTAIN;
-	return guess;
+	whole.weight = whole.weight * chance / CERTAIN;
+	return whole;
 }
 
 static void slide_up(struct guess *row)
@@ -167,25 +167,24 @@ static struct guess crept(struct guess below, struct guess own, struct guess abo
 }
 
 /*
- * Corrects @guess by the base that it would take to explain a measurement, and scales its weight
+ * Corrects the @held guess by the base that it would take to explain a measurement, and scales its weight
  * by how likely it made that: by 1 if it was sure of it, and right.
  */
-static struct guess weigh(struct guess guess, const struct guess *seen)
+static struct guess weigh(struct guess held, const struct guess *seen)
 {
-	s64 own = guess.variance + WANDER * WANDER, total = own + seen->variance;
-	s64 error = seen->base - guess.base;
+	s64 own = held.variance + WANDER * WANDER, total = own + seen->variance;
+	s64 error = seen->base - held.base;
 	s64 fit = div64_s64(CERTAIN * FREEDOM * total, FREEDOM * total + error * error);
 
 	for (int exponent = 1; exponent < (FREEDOM + 1) / 2; exponent *= 2)
 		fit = fit * fit / CERTAIN;
-	guess = part(guess, fit);
-	if (!guess.weight)
-		return guess;
-	guess.weight = scale(guess.weight,
-			     int_sqrt64(div64_s64(seen->variance * ONE * ONE, total)));
-	guess.base += div64_s64(error * own, total);
-	guess.variance = div64_s64(own * seen->variance, total);
-	return guess;
+	held = part(held, fit);
+	if (!held.weight)
+		return held;
+	held.weight = scale(held.weight, int_sqrt64(div64_s64(seen->variance * ONE * ONE, total)));
+	held.base += div64_s64(error * own, total);
+	held.variance = div64_s64(own * seen->variance, total);
+	return held;
 }
 
 static void normalize(struct belief *belief)
