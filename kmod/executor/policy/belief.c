@@ -51,7 +51,7 @@ static s64 bulge(s64 fraction)
 /* Of a positive @value. */
 static s64 logarithm(s64 value)
 {
-	int whole = fls64(value) - 1;
+	int whole = max(fls64(value), 1) - 1;
 	s64 rest = (s64)((u64)value << (63 - whole) >> 53) - ONE;
 
 	return whole * ONE + rest + bulge(rest);

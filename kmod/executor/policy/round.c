@@ -49,7 +49,7 @@ static s64 latest_spread(const struct look *look, const struct spread *spread)
 
 	runs_merge(&runs, &look->cohort->older);
 	long_run = max(runs_weighted_mean(&runs), look->age_ns);
-	return min(div64_s64(long_run * ONE, runs_mean(&runs)) - ONE, most);
+	return min(div64_s64(long_run * ONE, runs_mean(&runs) ?: 1) - ONE, most);
 }
 
 /* Workers beyond the size are about to stand down, and begin no run. */

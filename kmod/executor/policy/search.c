@@ -87,9 +87,10 @@ static unsigned int to_size(const struct search *search, s64 workers)
 	return clamp_t(s64, (workers + ONE / 2) / ONE, search->least, search->most);
 }
 
+/* Never 0, so that it can divide. */
 static s64 root(s64 value)
 {
-	return int_sqrt64(value * ONE);
+	return int_sqrt64(value * ONE) ?: 1;
 }
 
 static bool is_overdue(const struct search *search, s64 age_ns)
