@@ -16,6 +16,16 @@ static void begin(unsigned int core, unsigned int max, s64 cost, enum costs cost
 	client->outstanding = 2 * SIM_WORKERS;
 }
 
+/* Tasks of 10 ms call a back end that thrashes beyond @places. It hangs after @ns. */
+static void hang_after(s64 ns, unsigned int places, enum costs costs, u64 seed)
+{
+	begin(2, SIM_WORKERS, 10 * MS, costs, seed);
+	sim.excess = THRASH;
+	sim.places = places;
+	sim_run(ns);
+	sim.places = 0;
+}
+
 /* Over the next @ns. */
 static unsigned int mean_limit(s64 ns)
 {
@@ -235,11 +245,7 @@ TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
 {
 	unsigned int before;
 
-	begin(2, SIM_WORKERS, 10 * MS, CACHED, 1);
-	sim.excess = THRASH;
-	sim.places = 32;
-	sim_run(10 * SECOND);
-	sim.places = 0;
+	hang_after(10 * SECOND, 32, CACHED, 1);
 	sim_run(SECOND);
 	before = stats().active;
 	sim_run(60 * SECOND);
@@ -248,16 +254,12 @@ TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
 }
 
 /* Then a probe ends more tasks than a round needs, before it hangs too. */
-TEST(nor_do_they_if_they_are_nearly_all)
+TEST(a_hang_gets_few_probes_even_if_nearly_all_tasks_need_no_back_end)
 {
 	for (u64 seed = 0; seed < 8; seed++) {
 		unsigned int before;
 
-		begin(2, SIM_WORKERS, 10 * MS, MOSTLY_CACHED, seed);
-		sim.excess = THRASH;
-		sim.places = 16;
-		sim_run(60 * SECOND);
-		sim.places = 0;
+		hang_after(60 * SECOND, 16, MOSTLY_CACHED, seed);
 		sim_run(5 * SECOND);
 		before = stats().active;
 		sim_run(120 * SECOND);
@@ -265,17 +267,13 @@ TEST(nor_do_they_if_they_are_nearly_all)
 	}
 }
 
-TEST(nor_does_a_queue_that_empties_between_bursts)
+TEST(a_queue_that_empties_between_bursts_does_not_hurry_the_probes)
 {
 	unsigned int before;
 
-	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
-	sim.excess = THRASH;
-	sim.places = 16;
-	sim_run(2 * SECOND);
+	hang_after(2 * SECOND, 16, CONSTANT, 1);
 	set(KPOOL_KEY_QUEUE_TIMEOUT, SECOND);
 	client->outstanding = 0;
-	sim.places = 0;
 	sim_run(5 * SECOND);
 	before = stats().active;
 	for (int i = 0; i < 20; i++) {

@@ -93,7 +93,7 @@ static int nap_unless_enough(void *unused)
 	return enough ? 0 : kpool_sleep(5 * MS);
 }
 
-TEST_F(policies, so_do_the_members_of_a_group)
+TEST_F(policies, sleeping_members_of_a_group_earn_workers_too)
 {
 	struct kpool_config config = sized(1, 64, KPOOL_UNBOUNDED);
 	struct kpool_group group;

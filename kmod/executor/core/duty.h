@@ -52,7 +52,7 @@ struct duty {
 	enum kpool_duty_kind kind;
 	int result; /* for END and ANNOUNCE; after a RUN, its own thread stores the task's */
 	u8 label;
-	bool plain; /* below the flags, only its strand or its lane needs care when it ends */
+	bool plain; /* its end needs only out.lock, unless it has a strand or a lane to give up */
 	bool stolen; /* from the queue, by a task that waits for it */
 	bool periodic;
 	bool cancelled; /* a periodic task will not run again */

@@ -167,8 +167,8 @@ static struct guess crept(struct guess below, struct guess own, struct guess abo
 }
 
 /*
- * Corrects the @held guess by the base that it would take to explain a measurement, and scales its weight
- * by how likely it made that: by 1 if it was sure of it, and right.
+ * Moves the base of @held towards that of @seen, which would explain the measurement exactly. The
+ * weight shrinks the further apart they were, and the less sure @held was of its base.
  */
 static struct guess weigh(struct guess held, const struct guess *seen)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * Tenants, and their shares of a pool. All of it is protected by both of the executor's locks,
- * but for what fair_prolong_turn() changes under out.lock.
+ * except what fair_prolong_turn() changes under out.lock.
  */
 #ifndef KPOOL_POLICY_FAIR_H
 #define KPOOL_POLICY_FAIR_H

@@ -18,7 +18,7 @@ static s64 first_gap(struct executor *ex)
 	return max_t(s64, FIRST_GAP_RUNS * run, FIRST_GAP_MIN_NS);
 }
 
-/* If so, the caller has to make one. */
+/* Where it returns true, it counts the probe as added, and the caller has to add it. */
 bool hang_wants_probe(struct executor *ex, s64 now)
 {
 	struct adaptive *adaptive = &ex->adaptive;

@@ -11,7 +11,7 @@
 #define RUNS_PER_SPREAD (ONE * 13 / 2)
 #define TURNS (ONE * 2) /* likewise, for each worker */
 #define TURNS_PER_SPREAD (ONE * 2)
-#define FEW_OLDER 16 /* older runs matter when they are more than one for so many of its own */
+#define FEW_OLDER 16 /* older runs count as few, up to one for so many of the round's own */
 #define MAX_WAIT_TURNS 100 /* for older runs, which may never end */
 
 #define FIRST_SPREAD (ONE * 6 / 5)

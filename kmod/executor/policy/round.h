@@ -11,7 +11,7 @@ struct look {
 	s64 ns; /* since the last look */
 	unsigned int busy;
 	const struct cohort *cohort; /* the runs that began in this round */
-	s64 age_ns; /* the mean of those that have not ended */
+	s64 age_ns; /* the mean age of those that have not ended */
 };
 
 struct round {

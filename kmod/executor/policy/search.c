@@ -2,7 +2,7 @@
 /*
  * The search goes in rounds. Each tells its measurement to the belief, which names the best size.
  * The next round is at that size, or tries one near it. selftests/core/adaptive.c shows what
- * a change to a constant does, here or in those two parts.
+ * a change to a constant does, here or in round.c or belief.c.
  */
 #include "search.h"
 
