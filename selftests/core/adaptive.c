@@ -16,12 +16,24 @@ static void begin(unsigned int core, unsigned int max, s64 cost, enum costs cost
 	client->outstanding = 2 * SIM_WORKERS;
 }
 
-/* Tasks of 10 ms call a back end that thrashes beyond @places. It hangs after @ns. */
-static void hang_after(s64 ns, unsigned int places, enum costs costs, u64 seed)
+/* Tasks of 10 ms call a back end that thrashes beyond @places. */
+static void begin_thrashing(unsigned int places, enum costs costs, u64 seed)
 {
 	begin(2, SIM_WORKERS, 10 * MS, costs, seed);
 	sim.excess = THRASH;
 	sim.places = places;
+}
+
+/* Makes one task in @one_in so long that those take @percent of the time. Returns how long. */
+static s64 make_rare(unsigned int one_in, unsigned int percent)
+{
+	client->one_in = one_in;
+	client->dearer = (one_in - 1) * percent / (100 - percent);
+	return client->cost * one_in * percent / 100;
+}
+
+static void hang_after(s64 ns)
+{
 	sim_run(ns);
 	sim.places = 0;
 }
@@ -135,9 +147,7 @@ TEST(it_does_not_creep_under_steady_overload)
 
 TEST(it_comes_down_within_two_slow_runs_when_the_back_end_shrinks)
 {
-	begin(2, SIM_WORKERS, 10 * MS, CONSTANT, 1);
-	sim.excess = THRASH;
-	sim.places = 32;
+	begin_thrashing(32, CONSTANT, 1);
 	sim_run(2 * SECOND);
 	sim.places = 8;
 	sim_run(2 * 16 * client->cost);
@@ -180,12 +190,58 @@ TEST(behind_a_back_end_that_slows_gradually_it_stops_where_more_workers_add_litt
 	}
 }
 
-TEST(a_rare_very_long_task_does_not_keep_the_pool_small)
+TEST(rare_very_long_tasks_do_not_keep_the_pool_small)
 {
-	begin(2, 64, 10 * MS, RARE, 1);
-	sim.places = 64;
-	sim_run(30 * SECOND);
-	EXPECT_LE(45, percent_done(90 * SECOND));
+	for (unsigned int one_in = 30; one_in <= 270; one_in *= 3) {
+		s64 long_run;
+
+		begin(2, 32, 10 * MS, MIXED, one_in);
+		sim.places = 32;
+		long_run = make_rare(one_in, 90);
+		sim_run(30 * long_run);
+		EXPECT_LE(90, percent_done(30 * long_run));
+	}
+}
+
+TEST(rare_very_long_tasks_do_not_hide_the_size_of_a_back_end)
+{
+	for (unsigned int one_in = 30; one_in <= 270; one_in *= 3) {
+		s64 long_run;
+
+		begin_thrashing(16, MIXED, one_in);
+		long_run = make_rare(one_in, 90);
+		sim_run(30 * long_run);
+		EXPECT_LE(85, percent_done(60 * long_run));
+	}
+}
+
+/* The short tasks are as quick at any size. No fixed size gets more than about 90% done. */
+TEST(it_finds_the_size_of_a_back_end_that_only_one_task_in_a_hundred_calls)
+{
+	for (unsigned int percent = 50; percent <= 90; percent += 40) {
+		s64 long_run;
+
+		begin_thrashing(16, CACHED, 1);
+		long_run = make_rare(100, percent);
+		sim_run(150 * long_run);
+		EXPECT_LE(65, percent_done(150 * long_run));
+	}
+}
+
+/* They look like the first of many, but must not slow the pool's reactions for good. */
+TEST(after_a_few_very_long_tasks_it_is_soon_as_quick_as_before)
+{
+	begin_thrashing(32, CONSTANT, 1);
+	sim_run(2 * SECOND);
+	sim.clients[1] = (struct client){ .cost = 5 * SECOND, .priority = KPOOL_PRIORITY_HIGH };
+	for (unsigned int i = 0; i < 16; i++) {
+		send_job(&sim.clients[1]);
+		sim_run(50 * MS);
+	}
+	sim_run(60 * SECOND);
+	sim.places = 8;
+	sim_run(SECOND);
+	EXPECT_LE(90, percent_done(SECOND));
 }
 
 /* They take longer than the longest wait between probes, each of which begins a new round. */
@@ -245,7 +301,8 @@ TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
 {
 	unsigned int before;
 
-	hang_after(10 * SECOND, 32, CACHED, 1);
+	begin_thrashing(32, CACHED, 1);
+	hang_after(10 * SECOND);
 	sim_run(SECOND);
 	before = stats().active;
 	sim_run(60 * SECOND);
@@ -259,11 +316,12 @@ TEST(a_hang_gets_few_probes_even_if_nearly_all_tasks_need_no_back_end)
 	for (u64 seed = 0; seed < 8; seed++) {
 		unsigned int before;
 
-		hang_after(60 * SECOND, 16, MOSTLY_CACHED, seed);
+		begin_thrashing(16, CACHED, seed);
+		hang_after(120 * make_rare(100, 50));
 		sim_run(5 * SECOND);
 		before = stats().active;
 		sim_run(120 * SECOND);
-		EXPECT_GE(before + 50, stats().active);
+		EXPECT_GE(before + 30, stats().active);
 	}
 }
 
@@ -271,7 +329,8 @@ TEST(a_queue_that_empties_between_bursts_does_not_hurry_the_probes)
 {
 	unsigned int before;
 
-	hang_after(2 * SECOND, 16, CONSTANT, 1);
+	begin_thrashing(16, CONSTANT, 1);
+	hang_after(2 * SECOND);
 	set(KPOOL_KEY_QUEUE_TIMEOUT, SECOND);
 	client->outstanding = 0;
 	sim_run(5 * SECOND);
@@ -366,9 +425,7 @@ TEST(workers_that_are_stuck_for_good_are_made_up_for)
 
 TEST(it_turns_nothing_away_in_order_to_measure)
 {
-	begin(2, SIM_WORKERS, 10 * MS, JITTERED, 1);
-	sim.excess = THRASH;
-	sim.places = 32;
+	begin_thrashing(32, JITTERED, 1);
 	sim_run(2 * SECOND);
 	client->outstanding = 0;
 	sim_run(SECOND);

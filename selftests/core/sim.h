@@ -28,11 +28,9 @@ enum costs {
 	EXPONENTIAL,
 	LOGNORMAL, /* sigma is 1 */
 	PARETO, /* alpha is 1.5, cut off at 100 times the mean */
-	MIXED, /* a tenth cost 20 times as much as the rest */
+	MIXED, /* a tenth cost 20 times as much as the rest, unless the client says otherwise */
 	CACHED, /* likewise, and the cheap ones do not call the back end */
-	NR_COSTS, /* that the seeded workloads have */
-	RARE, /* one in a hundred costs 1,000 times as much as the rest */
-	MOSTLY_CACHED, /* only one in a hundred calls the back end, and costs 100 times as much */
+	NR_COSTS,
 };
 
 /* What the back end does with more calls than it has places for. */
@@ -52,6 +50,7 @@ struct client {
 	enum kpool_priority priority;
 	enum costs costs;
 	s64 cost; /* the mean time of a task at full speed */
+	unsigned int one_in, dearer; /* for MIXED and CACHED; 0 for 10 and 20 */
 	bool computes;
 	bool silent; /* its tasks have no done */
 	s64 gap; /* the mean time between its tasks, which come at random; or 0 */
@@ -109,11 +108,11 @@ static inline double uniform(void)
 	return ((bits >> 12) + 0.5) / (1ULL << 52);
 }
 
-static inline double cost_factor(enum costs costs)
+static inline double cost_factor(const struct client *client)
 {
-	double u = uniform();
+	double u = uniform(), one_in = client->one_in ?: 10, dearer = client->dearer ?: 20;
 
-	switch (costs) {
+	switch (client->costs) {
 	case JITTERED:
 		return 0.5 + u;
 	case EXPONENTIAL:
@@ -124,11 +123,7 @@ static inline double cost_factor(enum costs costs)
 		return fmin(pow(u, -1 / 1.5) / 2.88, 100);
 	case MIXED:
 	case CACHED:
-		return (u < 0.1 ? 20 : 1) / 2.9;
-	case RARE:
-		return (u < 0.01 ? 1000 : 1) / 10.99;
-	case MOSTLY_CACHED:
-		return (u < 0.01 ? 100 : 1) / 1.99;
+		return (u < 1 / one_in ? dearer : 1) / (1 + (dearer - 1) / one_in);
 	default:
 		return 1;
 	}
@@ -181,8 +176,7 @@ static inline void begin_job(struct sim_worker *worker)
 	client->running++;
 	client->most_running = max(client->most_running, client->running);
 	stage.ex.events.pool.blocked += !client->computes;
-	worker->calls = (client->costs != CACHED && client->costs != MOSTLY_CACHED) ||
-			job->cost > client->cost;
+	worker->calls = client->costs != CACHED || job->cost > client->cost;
 	worker->speed = 0;
 	if (!worker->calls) {
 		heap_add(&sim.sleeps, &worker->alarm, stage.now + job->cost);
@@ -284,7 +278,7 @@ static inline bool send_job(struct client *client)
 				       .label = client->label },
 			     .client = client,
 			     .number = client->sent,
-			     .cost = client->cost * cost_factor(client->costs) + 1,
+			     .cost = client->cost * cost_factor(client) + 1,
 			     .sent_at = stage.now };
 	task_begin(&job->task);
 	kpool_task_set_tenant(&job->task,

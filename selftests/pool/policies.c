@@ -45,6 +45,29 @@ TEST_F(policies, a_task_behind_hung_workers_gets_a_probe)
 	EXPECT_EQ(KPOOL_LIMIT_HUNG, stats(pool).limit_reason);
 }
 
+static void meet(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+}
+
+TEST_F(policies, tasks_that_wait_for_each_other_all_get_workers_again_and_again)
+{
+	struct kpool_config config = sized(1, 16, 64);
+	pthread_barrier_t barrier;
+	struct kpool *pool;
+
+	config.growth = KPOOL_GROW_ADAPTIVE;
+	pool = create(&config);
+	pthread_barrier_init(&barrier, NULL, 4);
+	for (int meeting = 0; meeting < 3; meeting++) {
+		for (int i = 0; i < 4; i++)
+			ASSERT_EQ(0, kpool_call(pool, meet, &barrier));
+		ASSERT_EQ(0, kpool_flush(pool, KPOOL_FOREVER));
+	}
+	EXPECT_EQ(12, stats(pool).completed);
+	pthread_barrier_destroy(&barrier);
+}
+
 static atomic_bool enough;
 static struct kpool *napping;
 

@@ -9,16 +9,15 @@
 /* The runs that a round needs, and how many more for each ONE of spread. */
 #define RUNS (ONE * 8)
 #define RUNS_PER_SPREAD (ONE * 13 / 2)
-#define TURNS (ONE * 2) /* likewise, for each worker */
-#define TURNS_PER_SPREAD (ONE * 2)
+#define LAPS (ONE * 2) /* likewise, for each worker */
+#define LAPS_PER_SPREAD (ONE * 2)
 #define FEW_OLDER 16 /* older runs count as few, up to one for so many of the round's own */
-#define MAX_WAIT_TURNS 100 /* for older runs, which may never end */
 
 #define FIRST_SPREAD (ONE * 6 / 5)
 #define FIRST_RUNS 11 /* that it counts for */
 #define WIDE_SPREAD (ONE * 25 / 4) /* assumed where long runs may be yet to show */
-#define MAX_SPREAD (ONE * 32)
-#define MAX_SPREAD_RISE (ONE * 7 / 3) /* in one round, which may hold a single huge run */
+#define MAX_SPREAD (ONE * 1000)
+#define MAX_SPREAD_RISE (ONE * 7 / 3) /* in a round, which may hold a single huge run; or a half */
 #define SPREAD_RUNS 680 /* that are remembered; one round adds at most a quarter as many */
 #define NOISE (ONE * 9 / 5) /* a round's variance, over that of as many independent runs */
 
@@ -27,12 +26,22 @@ void spread_init(struct spread *spread)
 	*spread = (struct spread){ FIRST_SPREAD, FIRST_RUNS };
 }
 
+void spread_set(struct spread *spread, s64 value)
+{
+	spread->value = min(value, MAX_SPREAD);
+}
+
+s64 spread_of(const struct runs *runs)
+{
+	return div64_s64(runs_weighted_mean(runs) * ONE, runs_mean(runs) ?: 1) - ONE;
+}
+
 static s64 runs_needed(s64 spread, s64 workers)
 {
 	s64 runs = RUNS + scale(RUNS_PER_SPREAD, spread);
-	s64 turns = TURNS + scale(TURNS_PER_SPREAD, spread);
+	s64 laps = LAPS + scale(LAPS_PER_SPREAD, spread);
 
-	return max(runs, workers * turns) / ONE;
+	return max(runs, workers * laps) / ONE;
 }
 
 /* The relative error to be expected of a round at @size. */
@@ -45,11 +54,11 @@ s64 spread_error(const struct spread *spread, unsigned int size)
 static s64 latest_spread(const struct look *look, const struct spread *spread)
 {
 	struct runs runs = look->cohort->ended;
-	s64 most = min(spread->value + MAX_SPREAD_RISE, MAX_SPREAD), long_run;
+	s64 most = spread->value + max(MAX_SPREAD_RISE, spread->value / 2), long_run;
 
 	runs_merge(&runs, &look->cohort->older);
 	long_run = max(runs_weighted_mean(&runs), look->age_ns);
-	return min(div64_s64(long_run * ONE, runs_mean(&runs) ?: 1) - ONE, most);
+	return min(div64_s64(long_run * ONE, runs_mean(&runs) ?: 1) - ONE, min(most, MAX_SPREAD));
 }
 
 /* Workers beyond the size are about to stand down, and begin no run. */
@@ -73,8 +82,7 @@ unsigned int look_older(const struct look *look)
 
 /*
  * A round that is shorter than the long runs sees only the short ones, which may be those that
- * need no back end. Older runs that still go on are a sign of that, and it waits for those of
- * the round before.
+ * need no back end. Older runs that still go on are a sign of that.
  */
 bool round_has_enough(const struct round *round, const struct look *look,
 		      const struct spread *spread)
@@ -83,8 +91,6 @@ bool round_has_enough(const struct round *round, const struct look *look,
 	s64 older = look_older(look), held = older - round->nr_lasting, likely;
 
 	if (!ended)
-		return false;
-	if ((held - 1) * FEW_OLDER > running && ended < MAX_WAIT_TURNS * (running + held))
 		return false;
 
 	likely = max(spread->value, (spread->value + latest_spread(look, spread)) / 2);

@@ -6,6 +6,8 @@
 #include "belief.h"
 #include "meter.h"
 
+/* In a lap, each busy worker ends one run on average. */
+
 /* The pool at one moment. */
 struct look {
 	s64 ns; /* since the last look */
@@ -28,6 +30,8 @@ struct spread {
 };
 
 void spread_init(struct spread *spread);
+void spread_set(struct spread *spread, s64 value);
+s64 spread_of(const struct runs *runs);
 s64 spread_error(const struct spread *spread, unsigned int size);
 
 void round_note(struct round *round, const struct look *look);

@@ -2,7 +2,7 @@
 /*
  * The search goes in rounds. Each tells its measurement to the belief, which names the best size.
  * The next round is at that size, or tries one near it. selftests/core/adaptive.c shows what
- * a change to a constant does, here or in round.c or belief.c.
+ * a change to a constant does, here or in round.c, tail.c or belief.c.
  */
 #include "search.h"
 
@@ -17,6 +17,8 @@
 #define OVERDUE_BY_SIZE (ONE * 6)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
 #define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
+#define CALM (ONE * 5 / 2) /* runs are of a usual age up to that of overdue ones, divided by this */
+#define LONGEST_NS (OLDEST_NS / 2) /* of a long run */
 
 /* A round lasts at least one long run. In a hang, a probe may first get only the easy tasks. */
 #define PROBE_LONG_RUNS 12
@@ -41,6 +43,7 @@ static void begin_round(struct search *search, unsigned int size)
 {
 	search->size = size;
 	search->round = (struct round){ .size = size };
+	search->tail = (struct tail){};
 	search->stuck_ns = 0;
 	search->stuck_before_ns = 0;
 }
@@ -76,10 +79,22 @@ void search_pause(struct search *search)
 	begin_round(search, max(search->size, search->best));
 }
 
+/* The time of so many mean @runs. */
+static s64 time_of(const struct search *search, s64 runs)
+{
+	return scale(search->run_ns, min(runs, div64_s64(LONGEST_NS * ONE, search->run_ns + 1)));
+}
+
 /* The run in which a busy worker is usually found; 0 before the first round has ended. */
+static s64 usual_long_run(const struct search *search)
+{
+	return time_of(search, ONE + search->spread.value);
+}
+
+/* That, or more while there are signs of longer runs. */
 s64 search_long_run(const struct search *search)
 {
-	return scale(search->run_ns, ONE + search->spread.value);
+	return time_of(search, tail_long_run(&search->tail, &search->spread));
 }
 
 static unsigned int to_size(const struct search *search, s64 workers)
@@ -93,20 +108,35 @@ static s64 root(s64 value)
 	return int_sqrt64(value * ONE) ?: 1;
 }
 
-static bool is_overdue(const struct search *search, s64 age_ns)
+static bool is_overdue(const struct search *search, s64 age_ns, s64 long_run)
 {
 	s64 size = search->round.size * ONE;
 	s64 long_runs = ONE / 2 + div64_s64(OVERDUE_BY_ROOT * ONE, root(size)) +
 			div64_s64(OVERDUE_BY_SIZE * ONE, size);
 
 	return search->run_ns && age_ns > OVERDUE_NS &&
-	       age_ns > scale(search->run_ns, OVERDUE_RUNS) &&
-	       age_ns > scale(search_long_run(search), long_runs);
+	       age_ns > scale(search->run_ns, OVERDUE_RUNS) && age_ns > scale(long_run, long_runs);
+}
+
+static bool is_calm(const struct search *search, const struct look *look)
+{
+	return !is_overdue(search, scale(look->age_ns, CALM), usual_long_run(search));
 }
 
 static bool has_braked(const struct search *search)
 {
 	return search->size < search->round.size;
+}
+
+/* What was measured before long runs showed says nothing about the mean. */
+static bool adopt_tail(struct search *search, s64 spread)
+{
+	if (!tail_is_wider(&search->tail, spread, &search->spread))
+		return false;
+	spread_set(&search->spread, spread);
+	memset(&search->belief, 0, sizeof(search->belief));
+	search->tail = (struct tail){};
+	return true;
 }
 
 /*
@@ -118,6 +148,10 @@ static void brake(struct search *search, s64 age_ns)
 {
 	s64 slowdown;
 	unsigned int size;
+
+	/* Those runs may be too slow to wait for, and the laps are all that is known of them. */
+	if (adopt_tail(search, search->tail.laps))
+		search->run_ns *= MAX_RUN_RISE;
 
 	search->stuck_ns = min(search->stuck_before_ns + age_ns, OLDEST_NS);
 	slowdown = div64_s64(search->stuck_ns * ONE, search_long_run(search));
@@ -132,13 +166,14 @@ static void brake(struct search *search, s64 age_ns)
 }
 
 /* After a cut, the round waits for its runs to end, and so sees how slow they are. */
-static bool is_over(const struct search *search, const struct look *look)
+static bool is_over(struct search *search, const struct look *look)
 {
 	s64 long_runs = search->stuck_before_ns ? PROBE_LONG_RUNS : 1;
 
 	if (!has_braked(search))
-		return search->round.ns >= long_runs * search_long_run(search) &&
-		       round_has_enough(&search->round, look, &search->spread);
+		return search->round.ns >= long_runs * usual_long_run(search) &&
+		       round_has_enough(&search->round, look, &search->spread) &&
+		       !tail_prolongs_round(&search->tail, look);
 	return look->cohort->ended.count && (look->busy <= search->size || !look->cohort->running);
 }
 
@@ -234,13 +269,16 @@ bool search_advance(struct search *search, const struct look *look)
 	struct evidence evidence;
 	unsigned int before, size;
 
-	if (!has_braked(search))
+	if (!has_braked(search)) {
 		round_note(&search->round, look);
-	if (is_overdue(search, look->age_ns))
+		tail_note(&search->tail, look, is_calm(search, look));
+	}
+	if (is_overdue(search, look->age_ns, search_long_run(search)))
 		brake(search, look->age_ns);
 	if (!is_over(search, look))
 		return false;
 
+	adopt_tail(search, spread_of(&look->cohort->ended));
 	evidence = round_conclude(&search->round, look, &search->spread);
 	belief_learn(&search->belief, &evidence, search->least);
 	before = search->best;

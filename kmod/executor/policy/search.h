@@ -3,7 +3,7 @@
 #ifndef KPOOL_POLICY_SEARCH_H
 #define KPOOL_POLICY_SEARCH_H
 
-#include "round.h"
+#include "tail.h"
 
 struct search {
 	unsigned int least, most; /* the caller sets these before each search_advance() */
@@ -12,6 +12,7 @@ struct search {
 	enum kpool_limit_reason reason; /* for the best */
 
 	struct round round;
+	struct tail tail;
 	s64 stuck_ns; /* the age of overdue runs, summed over this round and the hang before it */
 	s64 stuck_before_ns; /* the hang's part of that */
 	unsigned int rested; /* rounds since the last routine trial */
