@@ -244,6 +244,42 @@ TEST(after_a_few_very_long_tasks_it_is_soon_as_quick_as_before)
 	EXPECT_LE(90, percent_done(SECOND));
 }
 
+/* While it expects them, a round needs the tasks of several bursts. */
+TEST(once_rare_long_tasks_have_ceased_it_grows_quickly_even_on_short_bursts)
+{
+	begin(2, 4, 10 * MS, MIXED, 1);
+	sim_run(30 * make_rare(300, 90));
+	client->outstanding = 0;
+	sim_run(HOUR);
+
+	set(KPOOL_KEY_MAX_SIZE, 32);
+	client->costs = CONSTANT;
+	for (unsigned int i = 0; i < 20; i++) {
+		send_burst(client, 300);
+		sim_run(2 * SECOND);
+	}
+	EXPECT_LE(30, stats().limit);
+}
+
+TEST(workers_that_are_held_one_by_one_get_a_probe_every_256_run_times)
+{
+	unsigned int before;
+
+	begin(2, SIM_WORKERS, SECOND, CONSTANT, 1);
+	sim.excess = THRASH;
+	sim.places = 16;
+	sim_run(200 * SECOND);
+	sim.places = 1000;
+	client->costs = MIXED;
+	client->one_in = 100;
+	client->dearer = 1000000;
+	client->cost = 10001 * SECOND;
+	sim_run(2000 * SECOND);
+	before = stats().active;
+	sim_run(4000 * SECOND);
+	EXPECT_LE(before + 8, stats().active);
+}
+
 /* They take longer than the longest wait between probes, each of which begins a new round. */
 TEST(tasks_that_become_thousands_of_times_longer_get_their_workers_back)
 {

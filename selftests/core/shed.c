@@ -178,6 +178,26 @@ TEST(a_search_for_the_size_that_has_paused_does_not_put_it_off)
 	EXPECT_LE(400, client->shed);
 }
 
+/* With such tasks, the pool takes a minute to grow. */
+TEST(a_slow_search_for_the_size_does_not_put_it_off)
+{
+	begin(10 * MS, MIXED, 0);
+	client->one_in = 300;
+	client->dearer = 2700;
+	client->outstanding = 512;
+	set(KPOOL_KEY_MAX_SIZE, SIM_WORKERS);
+	set(KPOOL_KEY_GROWTH, KPOOL_GROW_ADAPTIVE);
+	set(KPOOL_KEY_SHED, 0);
+	sim_run(20 * SECOND);
+	ASSERT_EQ(KPOOL_LIMIT_GAIN, stats().limit_reason);
+
+	set(KPOOL_KEY_SHED, 1);
+	client->outstanding = 0;
+	client->gap = client->cost / 200;
+	sim_run(5 * SECOND);
+	EXPECT_LT(0, client->shed);
+}
+
 TEST(a_task_with_nobody_to_tell_is_shed_only_by_its_creators_choice)
 {
 	struct kpool_values on = { .fields = KPOOL_FIELD(SHED), .value[KPOOL_KEY_SHED] = 1 };

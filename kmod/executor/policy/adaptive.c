@@ -13,6 +13,7 @@
 #define LOOKS 4 /* in a run time */
 #define COUNT_NS (250 * NSEC_PER_USEC) /* between two counts, for each busy worker */
 #define WORKERS_PER_BLOCKED 4
+#define CATCH_UP_RUNS 64 /* a trial that takes longer is no reason to put off shedding */
 
 bool adaptive_is_on(const struct executor *ex)
 {
@@ -62,10 +63,11 @@ static bool note_runs(struct executor *ex, s64 now)
 	return ended;
 }
 
-/* The search has begun a round. */
+/* The search has begun a round, or goes on with one after a pause. */
 static void begin_cohort(struct executor *ex)
 {
-	ex->meter.cohort = (struct cohort){ .after = ex->out.serial };
+	ex->meter.cohort = (struct cohort){ .after = ex->out.serial,
+					    .ended = ex->adaptive.search.round.kept };
 }
 
 static void move_limit(struct executor *ex, unsigned int size, enum kpool_limit_reason reason)
@@ -130,7 +132,8 @@ bool adaptive_may_catch_up(struct executor *ex)
 	const struct search *search = &ex->adaptive.search;
 
 	if (!adaptive_is_on(ex) || search->size == ex->config.max_size ||
-	    ex->adaptive.look_at == KPOOL_FOREVER)
+	    ex->adaptive.look_at == KPOOL_FOREVER ||
+	    search->round.ns > CATCH_UP_RUNS * max_t(s64, search->run_ns, LOOK_MIN_NS))
 		return false;
 	return (search->size < search->best && nr_active(ex) <= search->size) ||
 	       (search->reason == KPOOL_LIMIT_GAIN && search->size > search->best);
@@ -172,14 +175,19 @@ static unsigned int ceiling(struct executor *ex)
 	return min_t(s64, least_workers(ex) + earned, ex->config.max_size);
 }
 
+static struct look take_look(struct executor *ex, s64 now)
+{
+	return (struct look){ .ns = now - ex->adaptive.looked_at,
+			      .busy = nr_active(ex),
+			      .cohort = &ex->meter.cohort,
+			      .age_ns = cohort_age(&ex->meter.cohort, now) };
+}
+
 static void steer(struct executor *ex, s64 now, bool ended)
 {
 	struct adaptive *adaptive = &ex->adaptive;
 	struct search *search = &adaptive->search;
-	struct look look = { .ns = now - adaptive->looked_at,
-			     .busy = nr_active(ex),
-			     .cohort = &ex->meter.cohort,
-			     .age_ns = cohort_age(&ex->meter.cohort, now) };
+	struct look look = take_look(ex, now);
 
 	search->least = least_workers(ex);
 	search->most = ceiling(ex);
@@ -237,7 +245,9 @@ void adaptive_look(struct executor *ex)
 			steer(ex, now, ended);
 			adaptive->look_at = now + look_gap(ex, now);
 		} else {
-			search_pause(&adaptive->search);
+			struct look look = take_look(ex, now);
+
+			search_pause(&adaptive->search, &look);
 		}
 		ex->limit = adaptive->search.size;
 		ex->saturated = false;

@@ -11,11 +11,16 @@
 #define MAX_GAP_NS (10 * NSEC_PER_SEC)
 #define MAX_GAP_RUNS 256 /* where that is longer */
 
+static s64 longest_gap(struct executor *ex)
+{
+	return max_t(s64, MAX_GAP_RUNS * runs_weighted_mean(&ex->meter.recent), MAX_GAP_NS);
+}
+
 static s64 first_gap(struct executor *ex)
 {
 	s64 run = search_long_run(&ex->adaptive.search) ?: runs_weighted_mean(&ex->meter.recent);
 
-	return max_t(s64, FIRST_GAP_RUNS * run, FIRST_GAP_MIN_NS);
+	return clamp_t(s64, FIRST_GAP_RUNS * run, FIRST_GAP_MIN_NS, longest_gap(ex));
 }
 
 /* Where it returns true, it counts the probe as added, and the caller has to add it. */
@@ -25,7 +30,6 @@ bool hang_wants_probe(struct executor *ex, s64 now)
 	struct hang *hang = &adaptive->hang;
 	unsigned int busy = nr_active(ex);
 	s64 gap = max(first_gap(ex), hang->gap_ns);
-	s64 longest = MAX_GAP_RUNS * runs_weighted_mean(&ex->meter.recent);
 
 	if (now - adaptive->begun_at < gap || busy < adaptive->search.size ||
 	    busy >= adaptive->search.most || adaptive->blocked < ONE / 2)
@@ -33,7 +37,7 @@ bool hang_wants_probe(struct executor *ex, s64 now)
 
 	hang->busy = hang->busy ?: busy;
 	hang->probed_at = now;
-	hang->gap_ns = min(2 * gap, max_t(s64, longest, MAX_GAP_NS));
+	hang->gap_ns = min(2 * gap, longest_gap(ex));
 	adaptive->begun_at = now;
 	return true;
 }

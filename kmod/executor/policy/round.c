@@ -17,7 +17,9 @@
 #define FIRST_RUNS 11 /* that it counts for */
 #define WIDE_SPREAD (ONE * 25 / 4) /* assumed where long runs may be yet to show */
 #define MAX_SPREAD (ONE * 1000)
-#define MAX_SPREAD_RISE (ONE * 7 / 3) /* in a round, which may hold a single huge run; or a half */
+/* A round may hold a single huge run. So it counts for no more than this rise, or one by half. */
+#define MAX_SPREAD_RISE (ONE * 7 / 3)
+#define SUDDEN_FALL 8 /* the factor below the spread at which a round replaces it */
 #define SPREAD_RUNS 680 /* that are remembered; one round adds at most a quarter as many */
 #define NOISE (ONE * 9 / 5) /* a round's variance, over that of as many independent runs */
 
@@ -113,6 +115,22 @@ static s64 mean_run(const struct look *look, const struct spread *spread)
 			 cohort->ended.count + cohort->running);
 }
 
+/*
+ * Returns whether the round can go on after the pause. Only a wide spread makes rounds so long that
+ * no burst may fill one. Otherwise, a pool whose tasks wait only for moments is best left alone.
+ */
+bool round_pause(struct round *round, const struct look *look, const struct spread *spread)
+{
+	const struct cohort *cohort = look->cohort;
+
+	if (!cohort->ended.count || spread->value < WIDE_SPREAD)
+		return false;
+	round->kept = cohort->ended;
+	round->kept.count += cohort->running;
+	round->kept.sum_ns = round->kept.count * mean_run(look, spread);
+	return true;
+}
+
 /* A run of the round has to have ended. */
 struct evidence round_conclude(const struct round *round, const struct look *look,
 			       struct spread *spread)
@@ -124,6 +142,9 @@ struct evidence round_conclude(const struct round *round, const struct look *loo
 
 	spread->nr_runs = min_t(s64, spread->nr_runs + count, SPREAD_RUNS);
 	spread->value += div64_s64((latest - spread->value) * count, spread->nr_runs);
+	/* The round was long enough for several long runs, so they must have ceased. */
+	if (SUDDEN_FALL * max(latest, WIDE_SPREAD) < spread->value)
+		spread->value = max(latest, WIDE_SPREAD);
 
 	/* A pool's first runs may be all alike only because no long one was among them. */
 	unseen = div64_s64(WIDE_SPREAD * (SPREAD_RUNS - spread->nr_runs), SPREAD_RUNS);

@@ -18,9 +18,10 @@ struct look {
 
 struct round {
 	unsigned int size;
-	unsigned int nr_lasting; /* runs from before the last round, which it does not wait for */
+	unsigned int nr_lasting; /* runs that went on through all of the last round */
 	s64 ns;
 	s64 busy_ns; /* summed over the workers */
+	struct runs kept; /* from before a pause; the cohort after it begins with these */
 };
 
 /* How much run times vary, as the rounds have shown. */
@@ -36,6 +37,7 @@ s64 spread_error(const struct spread *spread, unsigned int size);
 
 void round_note(struct round *round, const struct look *look);
 s64 round_workers(const struct round *round);
+bool round_pause(struct round *round, const struct look *look, const struct spread *spread);
 unsigned int look_older(const struct look *look);
 bool round_has_enough(const struct round *round, const struct look *look,
 		      const struct spread *spread);

@@ -17,7 +17,7 @@
 #define OVERDUE_BY_SIZE (ONE * 6)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
 #define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
-#define CALM (ONE * 5 / 2) /* runs are of a usual age up to that of overdue ones, divided by this */
+#define CALM (ONE * 5 / 2) /* runs are of a usual age while so many times that is not overdue */
 #define LONGEST_NS (OLDEST_NS / 2) /* of a long run */
 
 /* A round lasts at least one long run. In a hang, a probe may first get only the easy tasks. */
@@ -48,6 +48,11 @@ static void begin_round(struct search *search, unsigned int size)
 	search->stuck_before_ns = 0;
 }
 
+static bool has_braked(const struct search *search)
+{
+	return search->size < search->round.size;
+}
+
 /* Takes @size for the best, whatever the belief says. */
 void search_move(struct search *search, unsigned int size, enum kpool_limit_reason reason)
 {
@@ -63,20 +68,51 @@ void search_start(struct search *search, unsigned int size)
 	search_move(search, size, KPOOL_LIMIT_DEMAND);
 }
 
+/*
+ * Takes over a much wider @spread, and returns whether it did. The belief has then seen
+ * only short runs, and is forgotten.
+ */
+static bool adopt_tail(struct search *search, s64 spread)
+{
+	if (!tail_is_wider(&search->tail, spread, &search->spread))
+		return false;
+	spread_set(&search->spread, spread);
+	memset(&search->belief, 0, sizeof(search->belief));
+	search->tail.laps = 0;
+	return true;
+}
+
+/* The long runs are too slow to wait for, so the laps are all that is known of them. */
+static void guess_tail(struct search *search)
+{
+	if (adopt_tail(search, search->tail.laps))
+		search->run_ns *= MAX_RUN_RISE;
+}
+
 /* Takes @size because no run can begin with fewer. */
 void search_probe(struct search *search, unsigned int size)
 {
 	s64 stuck_ns = search->stuck_ns;
 
+	guess_tail(search);
 	search_move(search, size, KPOOL_LIMIT_HUNG);
 	search->stuck_before_ns = stuck_ns;
 	search->round.nr_lasting = size - 1;
 }
 
-/* No task waits any more. A trial of fewer workers ends, lest it be what makes them wait again. */
-void search_pause(struct search *search)
+/*
+ * No task waits any more. A cut or a probe ends with that. So does a trial of fewer workers, lest
+ * it be what makes them wait again.
+ */
+void search_pause(struct search *search, const struct look *look)
 {
-	begin_round(search, max(search->size, search->best));
+	bool steady = !has_braked(search) && !search->stuck_before_ns &&
+		      search->size >= search->best;
+
+	if (steady && round_pause(&search->round, look, &search->spread))
+		search->tail = (struct tail){ .nr_ended = search->round.kept.count };
+	else
+		begin_round(search, max(search->size, search->best));
 }
 
 /* The time of so many mean @runs. */
@@ -123,22 +159,6 @@ static bool is_calm(const struct search *search, const struct look *look)
 	return !is_overdue(search, scale(look->age_ns, CALM), usual_long_run(search));
 }
 
-static bool has_braked(const struct search *search)
-{
-	return search->size < search->round.size;
-}
-
-/* What was measured before long runs showed says nothing about the mean. */
-static bool adopt_tail(struct search *search, s64 spread)
-{
-	if (!tail_is_wider(&search->tail, spread, &search->spread))
-		return false;
-	spread_set(&search->spread, spread);
-	memset(&search->belief, 0, sizeof(search->belief));
-	search->tail = (struct tail){};
-	return true;
-}
-
 /*
  * A back end that collapses may end no run for a long time, and every run that begins meanwhile
  * makes that longer. So overdue runs cut the size at once, as far as if the back end thrashed.
@@ -149,10 +169,7 @@ static void brake(struct search *search, s64 age_ns)
 	s64 slowdown;
 	unsigned int size;
 
-	/* Those runs may be too slow to wait for, and the laps are all that is known of them. */
-	if (adopt_tail(search, search->tail.laps))
-		search->run_ns *= MAX_RUN_RISE;
-
+	guess_tail(search);
 	search->stuck_ns = min(search->stuck_before_ns + age_ns, OLDEST_NS);
 	slowdown = div64_s64(search->stuck_ns * ONE, search_long_run(search));
 	slowdown = clamp_t(s64, slowdown, LEAST_SLOWDOWN, ONE * ONE * ONE);
@@ -173,7 +190,7 @@ static bool is_over(struct search *search, const struct look *look)
 	if (!has_braked(search))
 		return search->round.ns >= long_runs * usual_long_run(search) &&
 		       round_has_enough(&search->round, look, &search->spread) &&
-		       !tail_prolongs_round(&search->tail, look);
+		       !tail_extend_round(&search->tail, look);
 	return look->cohort->ended.count && (look->busy <= search->size || !look->cohort->running);
 }
 
@@ -271,7 +288,7 @@ bool search_advance(struct search *search, const struct look *look)
 
 	if (!has_braked(search)) {
 		round_note(&search->round, look);
-		tail_note(&search->tail, look, is_calm(search, look));
+		tail_note(&search->tail, look, search->size, is_calm(search, look));
 	}
 	if (is_overdue(search, look->age_ns, search_long_run(search)))
 		brake(search, look->age_ns);

@@ -27,9 +27,9 @@ struct search {
 void search_start(struct search *search, unsigned int size);
 void search_move(struct search *search, unsigned int size, enum kpool_limit_reason reason);
 void search_probe(struct search *search, unsigned int size);
-void search_pause(struct search *search);
 bool search_advance(struct search *search, const struct look *look);
 
+void search_pause(struct search *search, const struct look *look);
 s64 search_long_run(const struct search *search);
 
 #endif

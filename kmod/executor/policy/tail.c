@@ -7,18 +7,18 @@
  */
 #include "tail.h"
 
-#define RUNS_PER_LAP 4 /* that long runs may take: with more, they would fill 4 / 5 of the time */
+#define LONG_RUN_PER_LAP 4 /* mean runs: with more, long runs would take over 4 / 5 of the time */
 #define WIDER (ONE * 9 / 2) /* the factor by which a tail has to exceed the known spread */
 #define PILING_UP (ONE * 9 / 4) /* the least factor by which the age grows in twice the runs */
 
 /* @calm says that the running tasks are of a usual age. */
-void tail_note(struct tail *tail, const struct look *look, bool calm)
+void tail_note(struct tail *tail, const struct look *look, unsigned int size, bool calm)
 {
-	const struct cohort *cohort = look->cohort;
+	u64 ended = look->cohort->ended.count - tail->nr_ended;
+	s64 workers = max((s64)size - look_older(look), 1LL);
 
-	if (calm)
-		tail->calm_runs = cohort->ended.count;
-	tail->laps = div64_u64((cohort->ended.count - tail->calm_runs) * ONE, cohort->running ?: 1);
+	tail->nr_ended += ended;
+	tail->laps = calm ? 0 : tail->laps + div64_s64(ended * ONE, workers);
 }
 
 /* In mean runs. It is more than @spread says only after more laps than that explains. */
@@ -26,26 +26,26 @@ s64 tail_long_run(const struct tail *tail, const struct spread *spread)
 {
 	s64 known = ONE + spread->value;
 
-	return known + RUNS_PER_LAP * max(tail->laps - known, 0LL);
+	return known + LONG_RUN_PER_LAP * max(tail->laps - known, 0LL);
 }
 
 /*
- * Until long runs have ended, a round would measure only the short ones. So it doubles for as long
- * as they pile up. If no more are added, as when a few workers are stuck for good, their age
- * only keeps pace with the round.
+ * Returns whether the round has to go on. Until long runs have ended, it would measure only the
+ * short ones. So it doubles for as long as they pile up. If no more are added, as when a few
+ * workers are stuck for good, their age only keeps pace with the round.
  */
-bool tail_prolongs_round(struct tail *tail, const struct look *look)
+bool tail_extend_round(struct tail *tail, const struct look *look)
 {
 	const struct runs *ended = &look->cohort->ended;
 	s64 excess_ns = look->age_ns - runs_mean(ended) / 2;
 
 	if (!tail->laps || runs_weighted_mean(ended) > excess_ns + runs_mean(ended))
 		return false;
-	if (ended->count < tail->awaited_runs)
+	if (ended->count < tail->awaited)
 		return true;
 	if (excess_ns < scale(tail->excess_ns, PILING_UP))
 		return false;
-	tail->awaited_runs = 2 * ended->count;
+	tail->awaited = 2 * ended->count;
 	tail->excess_ns = excess_ns;
 	return true;
 }
