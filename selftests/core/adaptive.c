@@ -190,6 +190,18 @@ TEST(behind_a_back_end_that_slows_gradually_it_stops_where_more_workers_add_litt
 	}
 }
 
+/* Within a round all runs are alike, so that each round seems to be exact. */
+TEST(a_machine_whose_speed_flickers_does_not_keep_the_pool_small)
+{
+	begin(2, 64, 100 * US, CONSTANT, 1);
+	sim.places = 64;
+	for (unsigned int ms = 0; ms < 1000; ms++) {
+		client->cost = between(80 * US, 125 * US);
+		sim_run(MS);
+	}
+	EXPECT_LE(95, (int)(100 * sim.done / sim.possible));
+}
+
 TEST(rare_very_long_tasks_do_not_keep_the_pool_small)
 {
 	for (unsigned int one_in = 30; one_in <= 270; one_in *= 3) {

@@ -31,6 +31,15 @@
 #define FREEDOM 15 /* the degrees of the t distribution that errors are taken to have */
 #define WORTH (ONE * 3 / 20) /* of what a worker could add, that it has to */
 
+/*
+ * A busy machine disturbs all the runs of a round together, and their spread does not show that.
+ * So the noise grows with each measurement that surprises the leader, and shrinks with any other.
+ */
+#define SURPRISE 3 /* the square of the error, over its variance */
+#define NOISE_RISE (ONE * 5 / 4)
+#define NOISE_FALL (ONE * 23 / 24)
+#define MOST_ERROR (ONE / 4) /* that the noise stands for */
+
 /* Between two logarithms of workers over capacity, a curve's slope rises evenly from 0. */
 static const struct {
 	s64 from, to;
@@ -219,12 +228,30 @@ static void chances(int index, s64 excess, s64 *all_new, s64 *jump)
 	}
 }
 
+/* The logarithm of the run time, by one guess. */
+static s64 predict(const struct belief *belief, struct place place, s64 workers)
+{
+	return belief->guesses[place.curve][place.index].base +
+	       slowdown(place.curve, workers - capacity(belief, place.index));
+}
+
+static s64 noise(const struct belief *belief)
+{
+	return clamp_t(s64, belief->noise, LEAST_ERROR * LEAST_ERROR, MOST_ERROR * MOST_ERROR);
+}
+
+static void note_error(struct belief *belief, s64 error, s64 variance)
+{
+	belief->noise = scale(noise(belief),
+			      error * error > SURPRISE * variance ? NOISE_RISE : NOISE_FALL);
+}
+
 /* A belief that is all zeros knows nothing. */
 void belief_learn(struct belief *belief, const struct evidence *evidence, unsigned int least)
 {
 	s64 workers = log_workers(evidence->workers), run = logarithm(evidence->run_ns);
 	/* A relative error is 1 / ln 2 times as large in a logarithm, and its square about twice. */
-	s64 variance = 2 * min(evidence->variance, MAX_VARIANCE) + LEAST_ERROR * LEAST_ERROR;
+	s64 variance = 2 * min(evidence->variance, MAX_VARIANCE) + noise(belief);
 	s64 new_fit = div64_s64(int_sqrt64(variance) * CERTAIN, NEW_TASKS_ERROR);
 	struct place lead;
 	struct guess jumped;
@@ -232,6 +259,9 @@ void belief_learn(struct belief *belief, const struct evidence *evidence, unsign
 	centre(belief, workers, logarithm(least));
 	lead = leader(belief);
 	jumped = belief->guesses[lead.curve][lead.index];
+	if (jumped.weight)
+		note_error(belief, run - predict(belief, lead, workers),
+			   variance + jumped.variance);
 	for (enum curve curve = 0; curve < NR_CURVES; curve++) {
 		struct guess *row = belief->guesses[curve], below = row[0];
 		s64 rarity = curve == lead.curve ? 1 : curves[curve].rarity;
@@ -294,9 +324,7 @@ s64 belief_chance_above(const struct belief *belief, unsigned int size)
 /* By the likeliest guess. */
 s64 belief_run_ns(const struct belief *belief, unsigned int size)
 {
-	struct place lead = leader(belief);
-	s64 run = belief->guesses[lead.curve][lead.index].base +
-		  slowdown(lead.curve, logarithm(size) - capacity(belief, lead.index));
+	s64 run = predict(belief, leader(belief), logarithm(size));
 
 	return power(clamp_t(s64, run, 0, LONGEST_RUN));
 }

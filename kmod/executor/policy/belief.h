@@ -33,6 +33,7 @@ struct guess {
 
 struct belief {
 	s64 lowest; /* the logarithm of the first capacity; the others follow in equal steps */
+	s64 noise; /* a variance that all measurements have, beyond their own */
 	struct guess guesses[NR_CURVES][NR_CAPACITIES]; /* the last stands for all above it too */
 };
 

@@ -142,8 +142,9 @@ struct evidence round_conclude(const struct round *round, const struct look *loo
 
 	spread->nr_runs = min_t(s64, spread->nr_runs + count, SPREAD_RUNS);
 	spread->value += div64_s64((latest - spread->value) * count, spread->nr_runs);
-	/* The round was long enough for several long runs, so they must have ceased. */
-	if (SUDDEN_FALL * max(latest, WIDE_SPREAD) < spread->value)
+	/* If the round had room for several long runs and saw none, they have ceased. */
+	if (SUDDEN_FALL * max(latest, WIDE_SPREAD) < spread->value &&
+	    (s64)cohort->ended.count >= runs_needed(spread->value, 1))
 		spread->value = max(latest, WIDE_SPREAD);
 
 	/* A pool's first runs may be all alike only because no long one was among them. */

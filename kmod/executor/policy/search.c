@@ -17,7 +17,8 @@
 #define OVERDUE_BY_SIZE (ONE * 6)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
 #define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
-#define CALM (ONE * 5 / 2) /* runs are of a usual age while so many times that is not overdue */
+#define SUSPICION (ONE * 5 / 2) /* runs are suspect if so many times their age would be overdue */
+#define OLD (ONE * 4 / 5) /* suspect runs are old from so many long runs on */
 #define LONGEST_NS (OLDEST_NS / 2) /* of a long run */
 
 /* A round lasts at least one long run. In a hang, a probe may first get only the easy tasks. */
@@ -154,9 +155,15 @@ static bool is_overdue(const struct search *search, s64 age_ns, s64 long_run)
 	       age_ns > scale(search->run_ns, OVERDUE_RUNS) && age_ns > scale(long_run, long_runs);
 }
 
-static bool is_calm(const struct search *search, const struct look *look)
+/* They may be the first long runs of a tail, but also only chance. */
+static bool are_suspect(const struct search *search, const struct look *look)
 {
-	return !is_overdue(search, scale(look->age_ns, CALM), usual_long_run(search));
+	return is_overdue(search, scale(look->age_ns, SUSPICION), usual_long_run(search));
+}
+
+static bool are_old(const struct search *search, const struct look *look)
+{
+	return are_suspect(search, look) && look->age_ns >= scale(usual_long_run(search), OLD);
 }
 
 /*
@@ -190,7 +197,7 @@ static bool is_over(struct search *search, const struct look *look)
 	if (!has_braked(search))
 		return search->round.ns >= long_runs * usual_long_run(search) &&
 		       round_has_enough(&search->round, look, &search->spread) &&
-		       !tail_extend_round(&search->tail, look);
+		       !(are_suspect(search, look) && tail_extend_round(&search->tail, look));
 	return look->cohort->ended.count && (look->busy <= search->size || !look->cohort->running);
 }
 
@@ -288,7 +295,7 @@ bool search_advance(struct search *search, const struct look *look)
 
 	if (!has_braked(search)) {
 		round_note(&search->round, look);
-		tail_note(&search->tail, look, search->size, is_calm(search, look));
+		tail_note(&search->tail, look, search->size, are_old(search, look));
 	}
 	if (is_overdue(search, look->age_ns, search_long_run(search)))
 		brake(search, look->age_ns);

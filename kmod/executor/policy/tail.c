@@ -9,16 +9,17 @@
 
 #define LONG_RUN_PER_LAP 4 /* mean runs: with more, long runs would take over 4 / 5 of the time */
 #define WIDER (ONE * 9 / 2) /* the factor by which a tail has to exceed the known spread */
+#define LEAST_TAIL (ONE * 16) /* ordinary rounds learn a narrower spread soon enough */
 #define PILING_UP (ONE * 9 / 4) /* the least factor by which the age grows in twice the runs */
 
-/* @calm says that the running tasks are of a usual age. */
-void tail_note(struct tail *tail, const struct look *look, unsigned int size, bool calm)
+/* @old says that the running tasks are older than the known spread explains. */
+void tail_note(struct tail *tail, const struct look *look, unsigned int size, bool old)
 {
 	u64 ended = look->cohort->ended.count - tail->nr_ended;
 	s64 workers = max((s64)size - look_older(look), 1LL);
 
 	tail->nr_ended += ended;
-	tail->laps = calm ? 0 : tail->laps + div64_s64(ended * ONE, workers);
+	tail->laps = old ? tail->laps + div64_s64(ended * ONE, workers) : 0;
 }
 
 /* In mean runs. It is more than @spread says only after more laps than that explains. */
@@ -39,7 +40,7 @@ bool tail_extend_round(struct tail *tail, const struct look *look)
 	const struct runs *ended = &look->cohort->ended;
 	s64 excess_ns = look->age_ns - runs_mean(ended) / 2;
 
-	if (!tail->laps || runs_weighted_mean(ended) > excess_ns + runs_mean(ended))
+	if (runs_weighted_mean(ended) > excess_ns + runs_mean(ended))
 		return false;
 	if (ended->count < tail->awaited)
 		return true;
@@ -53,5 +54,5 @@ bool tail_extend_round(struct tail *tail, const struct look *look)
 /* Do the laps, and a spread of @value, both show that @spread is much too small? */
 bool tail_is_wider(const struct tail *tail, s64 value, const struct spread *spread)
 {
-	return min(tail->laps, value) > scale(ONE + spread->value, WIDER);
+	return min(tail->laps, value) > max(scale(ONE + spread->value, WIDER), LEAST_TAIL);
 }
