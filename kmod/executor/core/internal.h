@@ -197,7 +197,7 @@ static inline bool backing_off(const struct executor *ex)
 
 /*
  * Needs out.lock only. The next task is only prefetched, since a store to it would wait for
- * that under the lock. So its link back is wrong until queue_collect().
+ * that under the lock. So its link back is wrong until queue_merge().
  */
 static inline struct kpool_task *queue_pop(struct executor *ex)
 {
@@ -218,7 +218,7 @@ static inline struct kpool_task *queue_pop(struct executor *ex)
 
 void strands_sort(struct executor *ex);
 
-static inline void queue_collect(struct executor *ex)
+static inline void queue_merge(struct executor *ex)
 {
 	struct list_head *ready = &ex->out.tasks[KPOOL_PRIORITY_NORMAL];
 
@@ -235,7 +235,7 @@ static inline void exec_lock(struct executor *ex)
 {
 	spin_take_giving_way(&ex->out.lock, &ex->out.holds);
 	spin_take(&ex->in.lock);
-	queue_collect(ex);
+	queue_merge(ex);
 }
 
 /* Needs out.lock only. */

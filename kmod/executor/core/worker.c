@@ -265,7 +265,7 @@ static noinline void leave_strand(struct executor *ex, struct duty *duty)
 		return;
 	if (next && !may_pass_newcomers(ex)) {
 		spin_take(&ex->in.lock);
-		queue_collect(ex);
+		queue_merge(ex);
 		admission_grant(ex);
 		spin_drop(&ex->in.lock);
 	}
@@ -297,7 +297,7 @@ int exec_worker_next(struct executor *ex, struct worker *worker, bool repeat)
 	plain = may_swap(ex, worker) && !worker->duty.strand;
 	if (unlikely(!plain || list_empty(ready) || next_may_have_expired(ex, now))) {
 		spin_take(&ex->in.lock);
-		queue_collect(ex);
+		queue_merge(ex);
 		if (!plain || list_empty(ready) || next_may_have_expired(ex, now))
 			return next_with_both_locks(ex, worker, repeat);
 		admission_grant(ex);
