@@ -24,14 +24,6 @@ static void begin_thrashing(unsigned int places, enum costs costs, u64 seed)
 	sim.places = places;
 }
 
-/* Makes one task in @one_in so long that those take @percent of the time. Returns how long. */
-static s64 make_rare(unsigned int one_in, unsigned int percent)
-{
-	client->one_in = one_in;
-	client->dearer = (one_in - 1) * percent / (100 - percent);
-	return client->cost * one_in * percent / 100;
-}
-
 static void hang_after(s64 ns)
 {
 	sim_run(ns);
@@ -56,6 +48,14 @@ static int percent_done(s64 ns)
 	sim.done = sim.possible = 0;
 	sim_run(ns);
 	return 100 * sim.done / sim.possible;
+}
+
+/* Likewise, from a second after the back end has changed to @places. */
+static int percent_done_after_change(unsigned int places, s64 ns)
+{
+	sim.places = places;
+	sim_run(SECOND);
+	return percent_done(ns);
 }
 
 static bool next_event(struct kpool_event *event)
@@ -209,7 +209,7 @@ TEST(rare_very_long_tasks_do_not_keep_the_pool_small)
 
 		begin(2, 32, 10 * MS, MIXED, one_in);
 		sim.places = 32;
-		long_run = make_rare(one_in, 90);
+		long_run = make_rare(client, one_in, 90);
 		sim_run(30 * long_run);
 		EXPECT_LE(90, percent_done(30 * long_run));
 	}
@@ -221,7 +221,7 @@ TEST(rare_very_long_tasks_do_not_hide_the_size_of_a_back_end)
 		s64 long_run;
 
 		begin_thrashing(16, MIXED, one_in);
-		long_run = make_rare(one_in, 90);
+		long_run = make_rare(client, one_in, 90);
 		sim_run(30 * long_run);
 		EXPECT_LE(85, percent_done(60 * long_run));
 	}
@@ -234,7 +234,7 @@ TEST(it_finds_the_size_of_a_back_end_that_only_one_task_in_a_hundred_calls)
 		s64 long_run;
 
 		begin_thrashing(16, CACHED, 1);
-		long_run = make_rare(100, percent);
+		long_run = make_rare(client, 100, percent);
 		sim_run(150 * long_run);
 		EXPECT_LE(65, percent_done(150 * long_run));
 	}
@@ -251,16 +251,14 @@ TEST(after_a_few_very_long_tasks_it_is_soon_as_quick_as_before)
 		sim_run(50 * MS);
 	}
 	sim_run(60 * SECOND);
-	sim.places = 8;
-	sim_run(SECOND);
-	EXPECT_LE(90, percent_done(SECOND));
+	EXPECT_LE(90, percent_done_after_change(8, SECOND));
 }
 
 /* While it expects them, a round needs the tasks of several bursts. */
 TEST(once_rare_long_tasks_have_ceased_it_grows_quickly_even_on_short_bursts)
 {
 	begin(2, 4, 10 * MS, MIXED, 1);
-	sim_run(30 * make_rare(300, 90));
+	sim_run(30 * make_rare(client, 300, 90));
 	client->outstanding = 0;
 	sim_run(HOUR);
 
@@ -281,6 +279,8 @@ TEST(workers_that_are_held_one_by_one_get_a_probe_every_256_run_times)
 	sim.excess = THRASH;
 	sim.places = 16;
 	sim_run(200 * SECOND);
+
+	/* From here on one task in a hundred takes 11 days, and the rest still take a second. */
 	sim.places = 1000;
 	client->costs = MIXED;
 	client->one_in = 100;
@@ -340,9 +340,7 @@ TEST(a_hang_gets_a_few_probes_ever_more_slowly_and_the_pool_recovers)
 	EXPECT_LT(soon, stats().active);
 	EXPECT_GE(soon + 10, stats().active);
 
-	sim.places = 16;
-	sim_run(SECOND);
-	EXPECT_LE(90, percent_done(2 * SECOND));
+	EXPECT_LE(90, percent_done_after_change(16, 2 * SECOND));
 }
 
 TEST(tasks_that_need_no_back_end_do_not_hurry_the_probes)
@@ -365,7 +363,7 @@ TEST(a_hang_gets_few_probes_even_if_nearly_all_tasks_need_no_back_end)
 		unsigned int before;
 
 		begin_thrashing(16, CACHED, seed);
-		hang_after(120 * make_rare(100, 50));
+		hang_after(120 * make_rare(client, 100, 50));
 		sim_run(5 * SECOND);
 		before = stats().active;
 		sim_run(120 * SECOND);
@@ -457,9 +455,7 @@ TEST(a_long_hang_that_keeps_some_workers_for_good_ends_as_soon_as_the_others_com
 	sim_run(SECOND);
 	sim.places = 0;
 	sim_run(30 * SECOND);
-	sim.places = 32;
-	sim_run(SECOND);
-	EXPECT_LE(90, percent_done(SECOND));
+	EXPECT_LE(90, percent_done_after_change(32, SECOND));
 }
 
 TEST(workers_that_are_stuck_for_good_are_made_up_for)

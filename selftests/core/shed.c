@@ -182,8 +182,7 @@ TEST(a_search_for_the_size_that_has_paused_does_not_put_it_off)
 TEST(a_slow_search_for_the_size_does_not_put_it_off)
 {
 	begin(10 * MS, MIXED, 0);
-	client->one_in = 300;
-	client->dearer = 2700;
+	make_rare(client, 300, 90);
 	client->outstanding = 512;
 	set(KPOOL_KEY_MAX_SIZE, SIM_WORKERS);
 	set(KPOOL_KEY_GROWTH, KPOOL_GROW_ADAPTIVE);

@@ -299,6 +299,14 @@ static inline bool send_job(struct client *client)
 	return kind >= 0;
 }
 
+/* Makes one task in @one_in so long that those take @percent of the time. Returns how long. */
+static inline s64 make_rare(struct client *client, unsigned int one_in, unsigned int percent)
+{
+	client->one_in = one_in;
+	client->dearer = (one_in - 1) * percent / (100 - percent);
+	return client->cost * one_in * percent / 100;
+}
+
 static inline void send_burst(struct client *client, unsigned int count)
 {
 	while (count--)

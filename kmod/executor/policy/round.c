@@ -17,9 +17,9 @@
 #define FIRST_RUNS 11 /* that it counts for */
 #define WIDE_SPREAD (ONE * 25 / 4) /* assumed where long runs may be yet to show */
 #define MAX_SPREAD (ONE * 1000)
-/* A round may hold a single huge run. So it counts for no more than this rise, or one by half. */
+/* Lest one huge run decide, a round shows at most this much more spread, or 50% more. */
 #define MAX_SPREAD_RISE (ONE * 7 / 3)
-#define SUDDEN_FALL 8 /* the factor below the spread at which a round replaces it */
+#define SUDDEN_FALL 8 /* a round with so many times less spread replaces the known one */
 #define SPREAD_RUNS 680 /* that are remembered; one round adds at most a quarter as many */
 #define NOISE (ONE * 9 / 5) /* a round's variance, over that of as many independent runs */
 
@@ -33,9 +33,10 @@ void spread_set(struct spread *spread, s64 value)
 	spread->value = min(value, MAX_SPREAD);
 }
 
-s64 spread_of(const struct runs *runs)
+/* Takes their long runs to last at least @long_ns. */
+s64 spread_of(const struct runs *runs, s64 long_ns)
 {
-	return div64_s64(runs_weighted_mean(runs) * ONE, runs_mean(runs) ?: 1) - ONE;
+	return div64_s64(max(runs_weighted_mean(runs), long_ns) * ONE, runs_mean(runs) ?: 1) - ONE;
 }
 
 static s64 runs_needed(s64 spread, s64 workers)
@@ -56,11 +57,10 @@ s64 spread_error(const struct spread *spread, unsigned int size)
 static s64 latest_spread(const struct look *look, const struct spread *spread)
 {
 	struct runs runs = look->cohort->ended;
-	s64 most = spread->value + max(MAX_SPREAD_RISE, spread->value / 2), long_run;
+	s64 most = spread->value + max(MAX_SPREAD_RISE, spread->value / 2);
 
 	runs_merge(&runs, &look->cohort->older);
-	long_run = max(runs_weighted_mean(&runs), look->age_ns);
-	return min(div64_s64(long_run * ONE, runs_mean(&runs) ?: 1) - ONE, min(most, MAX_SPREAD));
+	return min(spread_of(&runs, look->age_ns), min(most, MAX_SPREAD));
 }
 
 /* Workers beyond the size are about to stand down, and begin no run. */

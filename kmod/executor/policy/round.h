@@ -32,7 +32,7 @@ struct spread {
 
 void spread_init(struct spread *spread);
 void spread_set(struct spread *spread, s64 value);
-s64 spread_of(const struct runs *runs);
+s64 spread_of(const struct runs *runs, s64 long_ns);
 s64 spread_error(const struct spread *spread, unsigned int size);
 
 void round_note(struct round *round, const struct look *look);

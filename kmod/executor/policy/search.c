@@ -17,8 +17,9 @@
 #define OVERDUE_BY_SIZE (ONE * 6)
 #define LEAST_SLOWDOWN (ONE * 2) /* that overdue runs are taken for */
 #define MAX_RUN_RISE 4 /* the factor by which they can raise the expected run time */
-#define SUSPICION (ONE * 5 / 2) /* runs are suspect if so many times their age would be overdue */
-#define OLD (ONE * 4 / 5) /* suspect runs are old from so many long runs on */
+#define SUSPICION \
+	(ONE * 5 / 2) /* runs are suspect if they would be overdue at this times their age */
+#define OLD (ONE * 4 / 5) /* suspect runs are old once their age is this part of a long run */
 #define LONGEST_NS (OLDEST_NS / 2) /* of a long run */
 
 /* A round lasts at least one long run. In a hang, a probe may first get only the easy tasks. */
@@ -116,7 +117,7 @@ void search_pause(struct search *search, const struct look *look)
 		begin_round(search, max(search->size, search->best));
 }
 
-/* The time of so many mean @runs. */
+/* The time of so many mean @runs, which are in units of 1 / ONE. */
 static s64 time_of(const struct search *search, s64 runs)
 {
 	return scale(search->run_ns, min(runs, div64_s64(LONGEST_NS * ONE, search->run_ns + 1)));
@@ -189,7 +190,10 @@ static void brake(struct search *search, s64 age_ns)
 		search->reason = KPOOL_LIMIT_HARM;
 }
 
-/* After a cut, the round waits for its runs to end, and so sees how slow they are. */
+/*
+ * May extend the round instead. After a cut, the round waits for its runs to end, and so sees
+ * how slow they are.
+ */
 static bool is_over(struct search *search, const struct look *look)
 {
 	s64 long_runs = search->stuck_before_ns ? PROBE_LONG_RUNS : 1;
@@ -302,7 +306,7 @@ bool search_advance(struct search *search, const struct look *look)
 	if (!is_over(search, look))
 		return false;
 
-	adopt_tail(search, spread_of(&look->cohort->ended));
+	adopt_tail(search, spread_of(&look->cohort->ended, 0));
 	evidence = round_conclude(&search->round, look, &search->spread);
 	belief_learn(&search->belief, &evidence, search->least);
 	before = search->best;

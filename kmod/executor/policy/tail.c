@@ -7,10 +7,10 @@
  */
 #include "tail.h"
 
-#define LONG_RUN_PER_LAP 4 /* mean runs: with more, long runs would take over 4 / 5 of the time */
+#define LONG_RUN_PER_LAP 4 /* mean runs that each unexplained lap adds to a long run */
 #define WIDER (ONE * 9 / 2) /* the factor by which a tail has to exceed the known spread */
 #define LEAST_TAIL (ONE * 16) /* ordinary rounds learn a narrower spread soon enough */
-#define PILING_UP (ONE * 9 / 4) /* the least factor by which the age grows in twice the runs */
+#define PILING_UP (ONE * 9 / 4) /* runs pile up if their age grows so much as the round doubles */
 
 /* @old says that the running tasks are older than the known spread explains. */
 void tail_note(struct tail *tail, const struct look *look, unsigned int size, bool old)
@@ -40,6 +40,7 @@ bool tail_extend_round(struct tail *tail, const struct look *look)
 	const struct runs *ended = &look->cohort->ended;
 	s64 excess_ns = look->age_ns - runs_mean(ended) / 2;
 
+	/* Runs about as long as those that go on have ended already. */
 	if (runs_weighted_mean(ended) > excess_ns + runs_mean(ended))
 		return false;
 	if (ended->count < tail->awaited)

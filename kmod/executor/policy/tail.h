@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Signs, within one round, of rare runs that are longer than any seen so far. It takes no locks. */
+/* Signs, within one round, of a tail: rare runs, longer than any seen so far. It takes no locks. */
 #ifndef KPOOL_POLICY_TAIL_H
 #define KPOOL_POLICY_TAIL_H
 
